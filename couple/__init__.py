@@ -1,0 +1,1 @@
+"""Train coupled translation models."""

@@ -1,0 +1,1 @@
+"""From a spec's corpora to bins, and the audit of what was found."""

@@ -1,0 +1,1 @@
+"""Models, their vocabularies and bridges, and the system that couples them."""

@@ -1,0 +1,1 @@
+"""Corpora to language-pair bins and word-budget sub-batches."""

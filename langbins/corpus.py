@@ -1,0 +1,46 @@
+"""What to read, and what a reader gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Exactly one of `path`, `files` and `dataset`. Language codes are canonical."""
+
+    path: Path | None = None
+    files: Mapping[str, Path] = field(default_factory=dict)
+    dataset: str | None = None
+    languages: tuple[str, ...] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    encoding: str | None = None
+    limit: int | None = None
+    # Only for `dataset`.
+    subset: str | None = None
+    split: str | None = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.path] if self.path else list(self.files.values())
+
+    @property
+    def name(self) -> str:
+        return self.dataset or " + ".join(path.name for path in self.paths)
+
+
+class Row(NamedTuple):
+    """Translations of one text, by language, as the file has them."""
+
+    texts: dict[str, str]
+    line: int
+    varieties: Mapping[str, str] = {}
+
+
+class Skipped(NamedTuple):
+    """A unit that the file itself marks as unusable, such as a fuzzy PO entry."""
+
+    reason: str
+    line: int
+    text: str
