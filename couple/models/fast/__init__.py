@@ -1,0 +1,7 @@
+"""Faster ways to compute what stock torch and transformers compute in training."""
+
+from couple.models.fast.loss import chunked_loss
+from couple.models.fast.process import tune_process
+from couple.models.fast.tuning import tune
+
+__all__ = ["chunked_loss", "tune", "tune_process"]
