@@ -1,0 +1,104 @@
+"""BLEU and chrF++ as the `sacrebleu` command computes them, on text in one normal form (NFC)."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics.base import Metric
+from sacrebleu.significance import PairedTest
+
+from langbins.errors import InputError
+
+# Mandarin, Cantonese and Literary Chinese have codes of their own beside "zh".
+_CHINESE = {"zh", "cmn", "yue", "lzh"}
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Scores:
+    """BLEU and chrF++, from 0 to 100, and sacreBLEU's signatures under "bleu" and "chrf++"."""
+
+    bleu: float
+    chrf: float
+    signatures: dict[str, str]
+
+
+def score(hypotheses: Sequence[str], references: Sequence[str], language: str) -> Scores:
+    """Score translations into `language`, a canonical BCP 47 code."""
+    hypotheses, references = _aligned(hypotheses, references)
+    metrics = _metrics(language)
+    values = {name: metric.corpus_score(hypotheses, [references]).score for name, metric in metrics.items()}
+    signatures = {name: str(metric.get_signature()) for name, metric in metrics.items()}
+    return Scores(values["bleu"], values["chrf++"], signatures)
+
+
+def chrf(hypotheses: Sequence[str], references: Sequence[str]) -> float:
+    """chrF++ alone, which needs no tokenizer."""
+    hypotheses, references = _aligned(hypotheses, references)
+    return CHRF(word_order=2).corpus_score(hypotheses, [references]).score
+
+
+def require_tokenizer(language: str) -> None:
+    """Fail now if BLEU in `language` needs a package that is not installed."""
+    _bleu(language)
+
+
+def intervals(hypotheses: Sequence[str], references: Sequence[str], language: str) -> dict[str, float]:
+    """Half the width of each score's 95% confidence interval, by bootstrap resampling."""
+    hypotheses, references = _aligned(hypotheses, references)
+    return {
+        # sacreBLEU has no public name for the interval.
+        name: float(metric.corpus_score(hypotheses, [references], n_bootstrap=_RESAMPLES)._ci)
+        for name, metric in _metrics(language).items()
+    }
+
+
+def paired(
+    hypotheses: Sequence[str], baseline: Sequence[str], references: Sequence[str], language: str
+) -> dict[str, float]:
+    """For each score, the paired bootstrap's p-value for the difference from `baseline`."""
+    hypotheses, references = _aligned(hypotheses, references)
+    baseline, _ = _aligned(baseline, references)
+    metrics = _metrics(language)
+    systems = [("baseline", baseline), ("system", hypotheses)]
+    _, columns = PairedTest(systems, metrics, [references], test_type="bs", n_samples=_RESAMPLES)()
+    del columns["System"]
+    # sacreBLEU counts the resamples that differ by strictly more, so it calls equal scores significant.
+    return {
+        name: 1.0 if new.score == old.score else float(new.p_value)
+        for name, (old, new) in zip(metrics, columns.values(), strict=True)
+    }
+
+
+def _metrics(language: str) -> dict[str, Metric]:
+    return {"bleu": _bleu(language), "chrf++": CHRF(word_order=2)}
+
+
+def _bleu(language: str) -> BLEU:
+    base, *subtags = language.split("-")
+    if "Latn" in subtags:  # Romanised text has spaces between its words.
+        base = ""
+    try:
+        # force: no advice about tokenised text, which names an option that couple does not have.
+        return BLEU(trg_lang="zh" if base in _CHINESE else base, force=True)
+    except RuntimeError as error:
+        raise InputError(
+            f"BLEU for {language} needs a word segmenter that is not installed. "
+            f"Install it with: pip install 'sacrebleu[{base}]'"
+        ) from error
+
+
+def _aligned(hypotheses: Sequence[str], references: Sequence[str]) -> tuple[list[str], list[str]]:
+    if len(hypotheses) != len(references):
+        raise InputError(
+            f"There are {len(hypotheses)} translations and {len(references)} references. "
+            "Give one reference line for each input line."
+        )
+    if not references:
+        raise InputError("There is nothing to score. Give at least one line and its reference.")
+    return _normal(hypotheses), _normal(references)
+
+
+def _normal(lines: Sequence[str]) -> list[str]:
+    return [unicodedata.normalize("NFC", line).rstrip() for line in lines]

@@ -1,0 +1,113 @@
+"""Beam search by the rules of transformers' `generate`, in which a finished row leaves the batch.
+
+A hypothesis scores its mean log-probability a token. A row is finished when it has `beams` ended
+hypotheses and no running one scores better than the worst of them. With one beam this is greedy search.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+_BLOCK = 64
+
+
+@dataclass(frozen=True)
+class Search:
+    """How many beams to keep, the end and padding tokens, and the tokens that may never be written."""
+
+    beams: int
+    end: int
+    pad: int
+    banned: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Output:
+    """Token ids without the prefix or the end token. `cut` says that they reached their cap unended."""
+
+    ids: list[int]
+    cut: bool
+
+
+class Writer(Protocol):
+    """A model that remembers what each beam has written. A row's beams lie next to each other."""
+
+    def advance(self, tokens: Tensor) -> Tensor:
+        """Append `tokens` (beams, count), and return the logits (beams, vocabulary) of what follows."""
+
+    def keep(self, beams: Tensor) -> None:
+        """Go on with these beams only: (remaining rows, beams a row) indices, which may repeat."""
+
+
+def beam_search(writer: Writer, start: Tensor, caps: Sequence[int], search: Search) -> list[Output]:
+    """The best continuation of each row of `start`, in at most its cap of tokens, the end token included."""
+    device = start.device
+    outputs = [Output([], cut=True) for _ in caps]
+    banned = torch.tensor(search.banned, dtype=torch.long, device=device)
+    rows, limits = torch.arange(len(caps), device=device), torch.tensor(caps, device=device)
+    # A row starts as one beam, so its source or prompt is read once.
+    tokens, written = start, start.new_empty(len(caps), 0)
+    running = torch.zeros(len(caps), 1, device=device)
+    ended = torch.full((len(caps), search.beams), -math.inf, device=device)
+
+    while len(rows):
+        length = written.shape[1] + 1
+        log_probs = (
+            writer.advance(tokens).log_softmax(1, dtype=torch.float32).index_fill_(1, banned, -math.inf)
+        )
+        sums, parents, tokens = _candidates(log_probs, running, search.beams)
+        stops = (tokens == search.end) | (limits <= length)[:, None]
+
+        # Only a candidate that would have been among the beams may end.
+        means = (sums / length).masked_fill(~stops, -math.inf)[:, : search.beams]
+        best, place = means.max(1, keepdim=True)
+        better = (best[:, 0] > ended[:, 0]).nonzero()[:, 0]
+        winners = torch.cat(
+            [written[parents.gather(1, place)[better, 0]], tokens.gather(1, place)[better]], 1
+        )
+        for row, ids in zip(rows[better].tolist(), winners.tolist(), strict=True):
+            outputs[row] = Output(ids[:-1], cut=False) if ids[-1] == search.end else Output(ids, cut=True)
+        ended = torch.cat([ended, means], 1).topk(search.beams).values
+
+        running, place = sums.masked_fill(stops, -math.inf).topk(min(search.beams, sums.shape[1]))
+        going = (running[:, 0] / length > ended[:, -1]).nonzero()[:, 0]
+        rows, limits, running, ended = rows[going], limits[going], running[going], ended[going]
+        parents, tokens = parents.gather(1, place)[going], tokens.gather(1, place)[going].view(-1, 1)
+        written = torch.cat([written[parents.flatten()], tokens], 1)
+        if len(rows):
+            writer.keep(parents)
+    return outputs
+
+
+def _candidates(log_probs: Tensor, running: Tensor, beams: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Each row's best continuations, best first: their summed log-probabilities, beams and tokens.
+
+    There are enough that `beams` of them remain when every beam's end token is among them.
+    """
+    rows, width = running.shape
+    values, tokens = _top(log_probs, min(beams + 1, log_probs.shape[1]))
+    sums = (values + running.view(-1, 1)).view(rows, -1)
+    sums, place = sums.topk(min(2 * beams, sums.shape[1]))
+    first_beam = torch.arange(rows, device=running.device)[:, None] * width
+    return sums, first_beam + place // values.shape[1], tokens.view(rows, -1).gather(1, place)
+
+
+def _top(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`values.topk(count)`, several times faster on a CPU, where a maximum is vectorised and topk is not.
+
+    The largest values lie in the blocks with the largest maxima, or after the last whole block.
+    """
+    rows, size = values.shape
+    blocks = size // _BLOCK
+    if blocks <= count:
+        return values.topk(count)
+    best = values[:, : blocks * _BLOCK].view(rows, blocks, _BLOCK).amax(2).topk(count).indices
+    inside = (best[:, :, None] * _BLOCK + torch.arange(_BLOCK, device=values.device)).flatten(1)
+    after = torch.arange(blocks * _BLOCK, size, device=values.device).expand(rows, -1)
+    columns = torch.cat([inside, after], 1)
+    top, place = values.gather(1, columns).topk(count)
+    return top, columns.gather(1, place)
