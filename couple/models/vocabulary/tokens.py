@@ -1,0 +1,43 @@
+"""What a Hugging Face tokenizer's ids stand for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from langbins.errors import InputError
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+# New control tokens, each with the base ids whose embeddings it starts from (none: the mean of all).
+Tags = dict[str, tuple[int, ...]]
+
+# SentencePiece's stand-in for the space before a word.
+SPACE = "▁"
+
+# Marian's tags, MADLAD's tags and mT5's sentinels are ordinary pieces to their tokenizers.
+_UNMARKED_CONTROL = re.compile(r">>[\w-]+<<|<2[A-Za-z][\w-]*>|▁?<extra_id_\d+>")
+
+
+def token_ids(tokenizer: PreTrainedTokenizerBase, target: bool = False) -> dict[str, int]:
+    """Every token with its id, also M2M-100's tags, which `get_vocab` may leave out."""
+    if target and getattr(tokenizer, "separate_vocabs", False):
+        return dict(tokenizer.target_encoder)
+    return {**getattr(tokenizer, "lang_token_to_id", {}), **tokenizer.get_vocab()}
+
+
+def control_tokens(tokenizer: PreTrainedTokenizerBase, ids: Mapping[str, int]) -> dict[str, int]:
+    """Those of `ids` that steer the model and are no text: specials, language tags, sentinels."""
+    marked = {
+        *tokenizer.all_special_tokens,
+        *getattr(tokenizer, "lang_token_to_id", ()),
+        *(token.content for token in tokenizer.added_tokens_decoder.values() if token.special),
+    }
+    return {token: i for token, i in ids.items() if token in marked or _UNMARKED_CONTROL.fullmatch(token)}
+
+
+def refuse_taken(tags: Iterable[str], taken: Iterable[str]) -> None:
+    if clashes := sorted(set(tags).intersection(taken)):
+        raise InputError(f"The vocabulary already holds {', '.join(clashes)}. Give the new tag another name.")
