@@ -1,0 +1,88 @@
+"""A route's rows, from all its bins, under one numbering: how they are drawn and put into length buckets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from langbins.bins import Direction, Lengths, Route, Slice
+from langbins.seeded import permutation, uniform
+
+
+@dataclass(frozen=True)
+class Supply:
+    """A slice, and how many of its rows an epoch draws."""
+
+    direction: Direction
+    slice: Slice
+    quota: int
+
+    def draw(self, epoch: int, *seed: int | str) -> np.ndarray:
+        """This epoch's stretch of an endless series of permutations, so that all rows come equally often."""
+        size = len(self.slice)
+        start, end = epoch * self.quota, (epoch + 1) * self.quota
+        parts = []
+        for cycle in range(start // size, -(-end // size)):
+            first, last = max(start - cycle * size, 0), min(end - cycle * size, size)
+            whole = last - first == size
+            parts.append(np.arange(size) if whole else permutation(size, "cycle", *seed, cycle)[first:last])
+        return np.concatenate(parts)
+
+
+class Pool:
+    """A member is an index into the rows of all supplies, laid end to end."""
+
+    def __init__(self, route: Route, supplies: Sequence[Supply], seed: int) -> None:
+        self.route = route
+        self.supplies = supplies
+        self.seed = seed
+        self._starts = np.cumsum([0] + [len(supply.slice) for supply in supplies])
+
+    @cached_property
+    def lengths(self) -> Lengths:
+        """By member."""
+        return Lengths(
+            *map(np.concatenate, zip(*(supply.slice.lengths() for supply in self.supplies), strict=True))
+        )
+
+    def locate(self, members: np.ndarray) -> list[tuple[Supply, int]]:
+        """Each member's supply, and its row in that supply's table."""
+        owners = np.searchsorted(self._starts, members, side="right") - 1
+        return [
+            (self.supplies[owner], int(self.supplies[owner].slice.rows[index]))
+            for owner, index in zip(owners.tolist(), (members - self._starts[owners]).tolist(), strict=True)
+        ]
+
+    def draw(self, epoch: int) -> np.ndarray:
+        """The epoch's members, in an order in which neighbours have similar lengths on both sides."""
+        seed = (self.seed, str(self.route))
+        members = np.concatenate(
+            [
+                supply.draw(epoch, *seed, index) + self._starts[index]
+                for index, supply in enumerate(self.supplies)
+            ],
+            dtype=np.min_scalar_type(self._starts[-1]),
+            casting="unsafe",
+        )
+        members = members[permutation(len(members), "ties", *seed, epoch)]
+        source, target = self.lengths.source[members], self.lengths.target[members]
+        return members[_snake(source, target, uniform(2, "snake", *seed, epoch) < 0.5)]
+
+
+def _snake(source: np.ndarray, target: np.ndarray, coins: np.ndarray) -> np.ndarray:
+    """Order by one side, then by the other, up and down in turn, so that no neighbours are far apart."""
+    major, minor = (source, target) if coins[0] else (target, source)
+    # numpy sorts 16-bit keys in linear time.
+    major, minor = (np.minimum(side, 0xFFFF).astype(np.uint16) for side in (major, minor))
+    return np.lexsort((np.where(major % 2 == coins[1], minor, ~minor), major))
+
+
+def cut_evenly(tokens: np.ndarray, count: int) -> np.ndarray:
+    """The bounds of `count` runs of rows, none empty, that hold about equally many tokens."""
+    ends = np.cumsum(tokens, dtype=np.int64)
+    marks = np.arange(count + 1)
+    # A row goes to the run in which its middle lies.
+    bounds = np.searchsorted(ends - tokens // 2, marks * int(ends[-1]) // count, side="right")
+    bounds[0], bounds[-1] = 0, len(tokens)
+    return np.maximum.accumulate(bounds - marks).clip(max=len(tokens) - count) + marks
