@@ -1,0 +1,53 @@
+"""Plain text with one segment a line: files that are aligned line by line, or one file alone."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from langbins.corpus import Corpus, Row
+from langbins.errors import InputError
+from langbins.formats.names import parse_file_name
+from langbins.formats.text import read_lines
+
+
+def read(corpus: Corpus) -> Iterator[Row]:
+    if corpus.columns:
+        raise InputError(f"{corpus.name} is plain text and has no columns. Remove `columns`.")
+    languages = list(corpus.files) or [_language(corpus)]
+    readers = [read_lines(path, corpus.encoding) for path in corpus.paths]
+    for line, texts in enumerate(zip_longest(*readers), 1):
+        if None in texts:
+            _check_ends(corpus, line, texts, readers)
+            return
+        yield Row(dict(zip(languages, texts, strict=False)), line)
+
+
+def _language(corpus: Corpus) -> str:
+    if len(corpus.languages) == 1:
+        return corpus.languages[0]
+    path = corpus.paths[0]
+    if language := parse_file_name(path).language:
+        return language
+    raise InputError(
+        f"{path} is read as plain text, and its name does not say its language. Name it like train.et, "
+        "give it as et=FILE, or set `languages` (--languages). A table needs a header, or `languages`."
+    )
+
+
+def _check_ends(
+    corpus: Corpus, line: int, texts: tuple[str | None, ...], readers: list[Iterator[str]]
+) -> None:
+    """One file has ended before `line`. The others may go on with blank lines only."""
+    counts, more_text = [], False
+    for text, reader in zip(texts, readers, strict=True):
+        count = line - (text is None)
+        more_text |= bool(text and text.strip())
+        for later in reader:
+            count += 1
+            more_text |= bool(later.strip())
+        counts.append(count)
+    if more_text:
+        sizes = ", ".join(f"{path} has {count}" for path, count in zip(corpus.paths, counts, strict=True))
+        raise InputError(
+            f"Line-aligned files must have the same number of lines, but {sizes}. "
+            "Look for a line that is missing or broken in two."
+        )

@@ -1,0 +1,138 @@
+"""Which column of a table, or key of a record, holds which language."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from langbins.corpus import Corpus
+from langbins.errors import InputError
+from langbins.formats import names
+
+SAMPLE_ROWS = 200
+
+# Indonesian, Norwegian, Ndebele, Shona and Tsonga, or else row numbers and time stamps.
+_DOUBTFUL = {"id", "no", "nr", "sn", "ts"}
+_IDENTIFIER = re.compile(r"[\W\d]+|\S*(?:\d|_|\w[./:]\w)\S*")
+_VARIETY = re.compile(r"(.+)[-_]dia", re.IGNORECASE)
+
+logger = logging.getLogger(__name__)
+
+
+class Column(NamedTuple):
+    language: str
+    is_variety: bool = False
+
+
+class Columns:
+    """Decides from the names and from `sample`, each column's first cells. `place` starts a message."""
+
+    def __init__(self, corpus: Corpus, sample: Mapping[str, Sequence[str]], place: str) -> None:
+        self._corpus = corpus
+        self._sample = {name: [cell.strip() for cell in sample[name] if cell.strip()] for name in sample}
+        self._place = place
+        self._given = {fold(name): language for name, language in corpus.columns.items()}
+        self._check_given()
+        if corpus.languages and not any(map(self.get, sample)):
+            self._given = self._by_role()
+        found = filter(None, map(self.get, sample))
+        self.languages = list(dict.fromkeys(column.language for column in found if not column.is_variety))
+        self._check_found()
+
+    def get(self, name: str) -> Column | None:
+        if language := self._language(name):
+            return Column(language)
+        variety = _VARIETY.fullmatch(name.strip())
+        language = variety and self._language(variety[1])
+        return Column(language, is_variety=True) if language else None
+
+    def check_distinct(self, column_names: Iterable[str]) -> None:
+        seen: dict[Column, str] = {}
+        for name in column_names:
+            if column := self.get(name):
+                if column in seen:
+                    raise self._error(f"{seen[column]!r} and {name!r} both hold {column.language}")
+                seen[column] = name
+
+    def _language(self, name: str) -> str | None:
+        if fold(name) in self._given:
+            return self._given[fold(name)]
+        language = names.column_language(name)
+        # One entry of `columns` completes a header. Two or more say all that is to be read.
+        if language in self._given.values() or (
+            len(self._given) > 1 and language not in self._corpus.languages
+        ):
+            return None
+        return None if fold(name) in _DOUBTFUL and self._numbers_rows(name) else language
+
+    def _numbers_rows(self, name: str) -> bool:
+        cells = self._sample.get(name, [])
+        if holds_identifiers(cells):
+            return True
+        if names.column_language(name) in self._corpus.languages or len(cells) < 5 or _has_phrases(cells):
+            return False
+        if not self._corpus.languages and any(map(_has_phrases, self._sample.values())):
+            raise InputError(
+                f"{self._place}: {name!r} holds single words such as {cells[0]!r}, so it could be a language "
+                "or the rows' names. Set `languages` (--languages) to the languages to read."
+            )
+        return False
+
+    def _by_role(self) -> dict[str, str]:
+        """`languages` in the order source, target, for columns with such names."""
+        roles = [name for name in self._sample if is_role(name)]
+        roles.sort(key=lambda name: bool(names.TARGET_WORDS.intersection(names.words(name))))
+        if len(roles) != len(self._corpus.languages):
+            return {}
+        return dict(zip(map(fold, roles), self._corpus.languages, strict=True))
+
+    def _check_given(self) -> None:
+        present = set(map(fold, self._sample))
+        for name in self._corpus.columns:
+            if fold(name) not in present:
+                raise self._error(f"`columns` names {name!r}, which is not there")
+
+    def _check_found(self) -> None:
+        if not self.languages:
+            raise self._error("no column or key is named after a language")
+        if self._corpus.languages or len(self._given) > 1:
+            return
+        unread = [
+            name for name, cells in self._sample.items() if not (self.get(name) or holds_identifiers(cells))
+        ]
+        unknown = [name for name in unread if fold(name) not in names.BOOKKEEPING]
+        if len(self.languages) == 1 and not self._given and (unknown or any(map(is_role, unread))):
+            raise self._error(f"only one column or key is named after a language ({self.languages[0]})")
+        if unknown:
+            logger.warning("%s: not a language, so not read: %s", self._place, _listed(unknown))
+
+    def _error(self, problem: str) -> InputError:
+        return InputError(
+            f"{self._place}: {problem}. Found: {_listed(self._sample)}. "
+            "Say which hold which language with `columns` (--columns NAME=en,NAME=et)."
+        )
+
+
+def fold(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def is_role(name: str) -> bool:
+    """Whether a name says what its column is for, as `source` and `tgt_text` do."""
+    words = names.words(name)
+    return bool(words) and names.ROLE_WORDS.issuperset(words)
+
+
+def holds_identifiers(cells: Sequence[str]) -> bool:
+    """Whether a column is one of numbers, dates or keys such as `menu.open`, or is empty."""
+    filled = [cell.strip()[:200] for cell in cells if cell.strip()]
+    return sum(bool(_IDENTIFIER.fullmatch(cell)) for cell in filled) >= 0.6 * len(filled)
+
+
+def _has_phrases(cells: Sequence[str]) -> bool:
+    return 5 * sum(" " in cell for cell in cells) > len(cells)
+
+
+def _listed(column_names: Iterable[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in list(column_names)[:20]) or "nothing"

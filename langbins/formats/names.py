@@ -1,0 +1,97 @@
+"""The language that a column's name or a file's name declares."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from langbins import languages
+from langbins.formats.text import COMPRESSED
+
+SOURCE_WORDS = frozenset({"source", "src", "original", "input"})
+TARGET_WORDS = frozenset({"target", "tgt", "trg", "translation", "translated", "output", "reference", "ref"})
+TEXT_WORDS = frozenset({"text", "txt", "sentence", "sentences", "sent", "segment", "phrase"})
+ROLE_WORDS = SOURCE_WORDS | TARGET_WORDS | TEXT_WORDS
+
+# Most of these are also the code or a name of some language. `columns` and `LANG=FILE` can still name it.
+_BOOKKEEPING = """
+    age alt art author bad bak bin bpe category col comment comments context csv dat date day dev dia dir doc
+    domain end err ext gender hyp ids idx index key lab label lang language len license line loc log low male
+    max meta mix mono name new note notes num old ord org out page pos pre raw ref row score see seg seq set sex
+    sid source speaker split spm src status sub sum sys tab tag tags tgt tid time title tmp tmx tok top topic
+    trg trn tst tsv txt type uid uri url utt val ver xls xml zip
+"""
+BOOKKEEPING = frozenset(_BOOKKEEPING.split())
+
+
+class FileName(NamedTuple):
+    language: str | None
+    family: str  # the rest of the name, which line-aligned files share
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+@lru_cache(maxsize=4096)
+def column_language(name: str) -> str | None:
+    """The language of a column such as `EN`, `Estonian`, `ind_text` or `Target (de)`."""
+    if len(name) > 80 or name.strip().casefold() in BOOKKEEPING:
+        return None
+    if language := languages.parse(name.strip(" :*\u200b\ufeff")):
+        return language
+    parts = re.findall(r"[^\s_.:()\[\]]+", name)
+    rest = [part for part in parts if part.casefold() not in ROLE_WORDS]
+    return column_language("_".join(rest)) if 0 < len(rest) < len(parts) else None
+
+
+def extension(path: Path) -> str:
+    """In lower case, without that of a compressor."""
+    return Path(_uncompressed(path)).suffix.lower()
+
+
+def parse_file_name(path: Path) -> FileName:
+    """Reads `train.de`, `Books.cs-en.cs`, `news-ref.est.txt`, `eng_Latn.dev` and `train_en.txt`."""
+    parts = _uncompressed(path).split(".")
+    for index in range(len(parts) - 1, -1, -1):
+        language, rest = (_file_language(parts[index]), "") if index else _stem_language(parts[0])
+        if language:
+            folder = path.absolute().parent
+            if _file_language(folder.name) == language:
+                folder = folder.parent
+            shared = re.split(r"[-_. ]+", ".".join([*parts[:index], rest, *parts[index + 1 :]]).casefold())
+            return FileName(language, str(folder / " ".join(w for w in shared if w and w not in ROLE_WORDS)))
+    return FileName(None, str(path))
+
+
+def _uncompressed(path: Path) -> str:
+    return path.stem if path.suffix.lower() in COMPRESSED else path.name
+
+
+def _stem_language(stem: str) -> tuple[str | None, str]:
+    """The language that ends a stem, and what is before it. Only a better known one is believed here."""
+    for start in [0, *(separator.end() for separator in re.finditer(r"[-_ ]", stem))]:
+        if _is_pair(stem[start:]):
+            break
+        language = _file_language(stem[start:])
+        if language and languages.is_common(language):
+            return language, stem[:start]
+    return None, stem
+
+
+def _file_language(part: str) -> str | None:
+    if part.casefold() in BOOKKEEPING or _is_pair(part):
+        return None
+    if language := languages.parse_code(part):
+        return language
+    # "train" and "sample" must not be some language's word for another.
+    language = languages.parse(part)
+    return language if language and languages.is_common(language) else None
+
+
+def _is_pair(part: str) -> bool:
+    """`en-de` names two languages, though it is also a valid code for English in Germany."""
+    pair = re.fullmatch(r"([a-z]{2,3})[-_]([a-z]{2,3})", part)
+    if not pair or part.replace("_", "-") in ("pt-br", "pt-pt", "zh-tw") or pair[1] == pair[2]:
+        return False
+    return all(code not in BOOKKEEPING and languages.parse_code(code) for code in pair.groups())

@@ -1,0 +1,75 @@
+"""Rows from records that map keys to values, as JSON and Arrow hold them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any
+
+from langbins.corpus import Corpus, Row, Skipped
+from langbins.errors import InputError
+from langbins.formats.columns import SAMPLE_ROWS, Column, Columns
+
+Record = Mapping[str, Any]
+
+
+def read_records(corpus: Corpus, numbered: Iterable[tuple[int, Record]]) -> Iterator[Row | Skipped]:
+    records = ((line, _flat(record)) for line, record in numbered)
+    first = list(islice(records, SAMPLE_ROWS))
+    if not first:
+        return
+    sample: dict[str, list[str]] = {}
+    for _, record in first:
+        for key, value in record.items():
+            sample.setdefault(key, []).append(str(value) if isinstance(value, str | int | float) else "")
+    columns = Columns(corpus, sample, f"{corpus.path or corpus.name}, line {first[0][0]}")
+
+    @lru_cache(maxsize=1024)
+    def layout(keys: tuple[str, ...]) -> list[tuple[str, Column]]:
+        columns.check_distinct(keys)
+        return [(key, column) for key in keys if (column := columns.get(key))]
+
+    for line, record in chain(first, records):
+        texts, varieties = dict.fromkeys(columns.languages, ""), dict[str, str]()
+        found = layout(tuple(record))
+        for key, (language, is_variety) in found:
+            if text := _text(record[key], corpus, line, key):
+                (varieties if is_variety else texts)[language] = text
+        if not found:
+            yield Skipped("no language key", line, ascii(record)[:200])
+        elif not all(map(_is_unicode, chain(texts.values(), varieties.values()))):
+            yield Skipped("half of a surrogate pair", line, ascii(texts)[:200])
+        else:
+            yield Row(texts, line, varieties)
+
+
+def _flat(record: Record) -> Record:
+    """Lifts the texts out of `{"translation": {...}}`. What stands beside them describes the row."""
+    inner = record.get("translation")
+    if not isinstance(inner, dict):
+        return record
+    if isinstance(inner.get("language"), list) and isinstance(inner.get("translation"), list):
+        return dict(
+            zip(inner["language"], inner["translation"], strict=False)
+        )  # TranslationVariableLanguages
+    return {key: value for key, value in record.items() if key.endswith("-dia")} | inner
+
+
+def _text(value: Any, corpus: Corpus, line: int, key: str) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:  # pandas writes NaN for a missing text
+        return ""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return str(value)
+    raise InputError(
+        f"{corpus.path or corpus.name}, line {line}: {key!r} holds {ascii(value)[:60]}, not a text. "
+        "Give each row one string for each language, or choose other keys with `columns`."
+    )
+
+
+def _is_unicode(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True

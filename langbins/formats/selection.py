@@ -1,0 +1,61 @@
+"""Narrows rows to the corpus's `languages`, under the codes that it asks for."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from langbins.corpus import Corpus, Row, Skipped
+from langbins.errors import InputError
+from langbins.languages import best_match
+
+
+def select(corpus: Corpus, units: Iterable[Row | Skipped]) -> Iterator[Row | Skipped]:
+    wanted = corpus.languages
+    present: set[str] = set()
+    served: set[str] = set()
+
+    @cache
+    def sources(offered: tuple[str, ...]) -> dict[str, str]:
+        found = {language: code for language in wanted if (code := _source(language, offered, wanted))}
+        present.update(offered)
+        served.update(found)
+        return found
+
+    for unit in units:
+        if isinstance(unit, Skipped):
+            yield unit
+            continue
+        offered = tuple(unit.texts)
+        try:
+            found = sources(offered)
+        except InputError as error:
+            raise InputError(f"{corpus.name}, line {unit.line}: in `languages`, {error}") from None
+        if offered == wanted:
+            yield unit
+        elif found:
+            texts = {
+                language: unit.texts[found[language]] if language in found else "" for language in wanted
+            }
+            varieties = {new: unit.varieties[old] for new, old in found.items() if old in unit.varieties}
+            yield Row(texts, unit.line, varieties)
+        else:
+            yield Skipped("other languages", unit.line, next(iter(unit.texts.values()), ""))
+    if present and (missing := [language for language in wanted if language not in served]):
+        raise InputError(
+            f"{corpus.name} has no {', '.join(missing)}, only {', '.join(sorted(present))}. "
+            "Correct `languages` (--languages), or name a column's language with `columns`."
+        )
+
+
+def _source(language: str, offered: tuple[str, ...], wanted: tuple[str, ...]) -> str | None:
+    """`en` takes `en-GB` text and the reverse, but `en-US` does not, and no text serves two languages."""
+    if language in offered:
+        return language
+    free = [
+        code for code in offered if code not in wanted and not (_has_region(code) and _has_region(language))
+    ]
+    code = best_match(language, free)
+    return code if code and best_match(code, wanted) == language else None
+
+
+def _has_region(code: str) -> bool:
+    return any(part.isupper() or part.isdigit() for part in code.split("-")[1:])
