@@ -60,7 +60,7 @@ class Plan:
         return self._epoch(state.epoch).step(state.index)
 
     def largest(self, budget: Budget) -> list[SubBatch]:
-        """For a trial of memory, each route's sub-batches with the longest rows and with the most positions."""
+        """To try memory: for each route, the sub-batches with the longest rows and the most positions."""
         epoch = self._epoch(0)
         buckets = []
         for route in range(len(self._pools)):
@@ -109,7 +109,7 @@ def _fullest(epoch: Epoch, route: int, budget: Budget) -> Bucket:
 
 
 def _longest(epoch: Epoch, route: int, budget: Budget) -> Bucket:
-    """The route's longest rows, drawn in this epoch or not, as many as its longest bucket and the budget hold."""
+    """The longest rows, drawn in this epoch or not: as many as the longest bucket and the budget hold."""
     drawn, bounds = epoch.drawn(route), epoch.bounds[route]
     size = np.diff(bounds)[np.searchsorted(bounds, np.argmax(drawn.lengths.longer), side="right") - 1]
     longer = drawn.pool.lengths.longer

@@ -76,7 +76,7 @@ class Store:
         )
 
     def entry(self, key_parts: Sequence[str], build: Callable[[Path], None]) -> Path:
-        """The folder for this key. If there is no whole one, one process lets `build` fill it and others wait."""
+        """The folder for this key. Unless it is whole, one process has `build` fill it and others wait."""
         folder = self.root / digest(VERSION, *key_parts)
         # No lock for a whole entry, so that a read-only store serves what it has.
         if _is_whole(folder):

@@ -84,8 +84,8 @@ def _write_rows(columns: dict[str, "ColumnWriter"], rows: list[Row], name: str) 
             half = error.object[error.start]
             line = next(row.line for row, text in zip(rows, texts, strict=True) if half in text)
             raise InputError(
-                f"{name}, line {line}: the {language} text holds U+{ord(half):04X}, half of a surrogate pair, "
-                "which is not a character. Repair or remove it."
+                f"{name}, line {line}: the {language} text holds U+{ord(half):04X}, "
+                "half of a surrogate pair, which is not a character. Repair or remove it."
             ) from None
 
 
