@@ -1,21 +1,22 @@
 """Label-smoothed cross-entropy of a linear head, computed a chunk of rows at a time."""
 
+import math
 from typing import Any
 
 import torch
 from torch import Tensor
 
 # A CPU's chunk should stay in the cache; an accelerator's should outweigh its kernel launches.
-_CPU_LOGITS = 2**21
-_ACCELERATOR_LOGITS = 2**26
+_CPU_LOGITS = 2**23
+_ACCELERATOR_LOGITS = 2**27
 # With fewer rows, a product spends its time on reading the head.
 _MIN_ROWS = 256
 _MAX_ROWS = 4096
 
-# fp16 spans 6e-5 to 65504, and the loss scale is not known yet when the gradient is made. So the
-# logits' gradient is multiplied by the gain, and the other operand is sized so that no sum overflows.
+# The gradient is made before the loss scale is known, and fp16 spans only 6e-5 to 65504. So its
+# products get factors that lift small probabilities and leave no sum above gain * limit = 2**15.
 _FP16_GAIN = 1024.0
-_FP16_HEADROOM = 32.0
+_FP16_LIMIT = 32.0
 
 
 def chunked_loss(
@@ -24,15 +25,13 @@ def chunked_loss(
     """Return `cross_entropy(linear(states, weight, bias), labels)`, smoothed and summed, in fp32.
 
     `states` is (tokens, width) and holds real tokens only: there is no label to ignore. Each chunk's
-    gradient is made while its logits exist, so the result can be backpropagated once.
+    gradient is made while its logits exist, so the result can be backpropagated only once.
     """
-    return _ChunkedLoss.apply(states, weight, bias, labels, smoothing, torch.is_grad_enabled())
-
-
-def chunk_rows(vocab_size: int, device: torch.device) -> int:
-    """How many rows of logits exist at once."""
-    logits = _CPU_LOGITS if device.type == "cpu" else _ACCELERATOR_LOGITS
-    return min(max(logits // vocab_size, _MIN_ROWS), _MAX_ROWS)
+    # Tracing would unroll the loop over chunks, and compile again for every count of them.
+    apply = (
+        torch.compiler.disable(_ChunkedLoss.apply) if torch.compiler.is_compiling() else _ChunkedLoss.apply
+    )
+    return apply(states, weight, bias, labels, smoothing, torch.is_grad_enabled())
 
 
 class _ChunkedLoss(torch.autograd.Function):
@@ -46,47 +45,120 @@ class _ChunkedLoss(torch.autograd.Function):
         smoothing: float,
         grad_enabled: bool,
     ) -> Tensor:
-        device = states.device
-        dtype = torch.get_autocast_dtype(device.type) if torch.is_autocast_enabled(device.type) else weight.dtype
+        device = states.device.type
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
         wanted = [grad_enabled and needed for needed in ctx.needs_input_grad[:3]]
-        ctx.gradients = gradients = _Gradients(states, weight, wanted, dtype)
-        states, weight = states.to(dtype), weight.to(dtype)
-        bias = None if bias is None else bias.to(dtype)
-        total = torch.zeros((), device=device)
-        step = chunk_rows(len(weight), device)
-        with torch.autocast(device.type, enabled=False):
-            for start in range(0, len(states), step):
-                rows = slice(start, start + step)
-                logits = torch.nn.functional.linear(states[rows], weight, bias).float()
-                gold = labels[rows, None]
-                torch.log_softmax(logits, 1, out=logits)
-                total -= (1 - smoothing) * logits.gather(1, gold).sum() + smoothing * logits.mean(1).sum()
-                if any(wanted):
-                    logits.exp_().sub_(smoothing / len(weight))
-                    logits.scatter_(1, gold, logits.gather(1, gold) - (1 - smoothing))
-                    gradients.add(rows, logits, states, weight)
-                del logits
-        return total
+        with torch.autocast(device, enabled=False):
+            total, ctx.gradients = _smoothing_term(states, weight, bias, smoothing, wanted)
+            bias = None if bias is None else bias.to(dtype)
+            return total + _label_term(
+                states.to(dtype), weight.to(dtype), bias, labels, 1 - smoothing, ctx.gradients
+            )
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        gradients, ctx.gradients = ctx.gradients, None
-        parts = (gradients.states, gradients.weight, gradients.bias)
-        return (*(None if part is None else part.mul_(scale) for part in parts), None, None, None)
+        # Once nothing else refers to the head's gradient, autograd takes it over without a copy.
+        gradients = ctx.gradients
+        del ctx.gradients
+        return (*(None if part is None else part.mul_(scale) for part in gradients), None, None, None)
 
 
-class _Gradients:
-    def __init__(self, states: Tensor, weight: Tensor, wanted: list[bool], dtype: torch.dtype) -> None:
-        shapes = (states.shape, weight.shape, weight.shape[:1])
-        self.states, self.weight, self.bias = (
-            torch.zeros(shape, device=states.device) if want else None
-            for shape, want in zip(shapes, wanted, strict=True)
-        )
+def _smoothing_term(
+    states: Tensor, weight: Tensor, bias: Tensor | None, smoothing: float, wanted: list[bool]
+) -> tuple[Tensor, list[Tensor | None]]:
+    """`-smoothing * logits.mean(1).sum()` and its gradients. It is linear, so it needs no logits."""
+    share = -smoothing / len(weight)
+    by_states = weight.sum(0, dtype=torch.float32) * share
+    states_sum = states.sum(0, dtype=torch.float32)
+    total = by_states @ states_sum
+    if bias is not None and smoothing:
+        total += bias.sum(dtype=torch.float32) * (share * len(states))
+    return total, [
+        by_states.repeat(len(states), 1) if wanted[0] else None,
+        (states_sum * share).repeat(len(weight), 1) if wanted[1] else None,
+        total.new_full((len(weight),), share * len(states)) if wanted[2] else None,
+    ]
 
-    def add(self, rows: slice, grad: Tensor, states: Tensor, weight: Tensor) -> None:
-        if self.bias is not None:
-            self.bias += grad.sum(0)
-        if self.states is not None:
-            self.states[rows] = grad @ weight.float()
-        if self.weight is not None:
-            self.weight.addmm_(grad.T, states[rows].float())
+
+def _label_term(
+    states: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    labels: Tensor,
+    confidence: float,
+    gradients: list[Tensor | None],
+) -> Tensor:
+    """The sum of `logsumexp(logits) - confidence * logits[label]`; adds its gradients to `gradients`."""
+    by_states, by_weight, by_bias = gradients
+    learning = any(part is not None for part in gradients)
+    gain = _FP16_GAIN if weight.dtype == torch.float16 else 1.0
+    step = _chunk_rows(len(states), len(weight), states.device)
+    # A row of the logits' gradient sums to at most 2 in size, and a column to at most `step`.
+    weight_operand = _Operand(weight, 2) if by_states is not None else None
+    buffer = states.new_empty(step, len(weight))
+    total = states.new_zeros((), dtype=torch.float32)
+    for start in range(0, len(states), step):
+        rows = slice(start, start + step)
+        chunk, gold = states[rows], labels[rows, None]
+        logits = buffer[: len(chunk)]
+        if bias is None:
+            torch.mm(chunk, weight.T, out=logits)
+        else:
+            torch.addmm(bias, chunk, weight.T, out=logits)
+        gold_logits = logits.gather(1, gold).float()
+        gold_logs = _softmax_(logits, gold, gain)
+        total += ((1 - confidence) * gold_logits - gold_logs).sum()
+        if not learning:
+            continue
+        by_logits = logits.scatter_(1, gold, ((gold_logs.exp() - confidence) * gain).to(logits.dtype))
+        if by_states is not None and weight_operand is not None:
+            weight_operand.add_product(by_states[rows], by_logits)
+        if by_weight is not None:
+            _Operand(chunk, step).add_product(by_weight, by_logits.T)
+        if by_bias is not None:
+            by_bias.add_(by_logits.sum(0, dtype=torch.float32), alpha=1 / gain)
+    return total
+
+
+def _chunk_rows(rows: int, vocab_size: int, device: torch.device) -> int:
+    """The size of equal chunks: a short last one would read the whole head for little."""
+    logits = _CPU_LOGITS if device.type == "cpu" else _ACCELERATOR_LOGITS
+    most = min(max(logits // vocab_size, _MIN_ROWS), _MAX_ROWS)
+    return math.ceil(rows / math.ceil(rows / most)) if rows else 1
+
+
+def _softmax_(logits: Tensor, gold: Tensor, gain: float) -> Tensor:
+    """Overwrite `logits` with `gain` times their softmax; return the log-probabilities at `gold`."""
+    if logits.device.type == "cpu" and logits.dtype == torch.float32:
+        # On a CPU the exponentials are the cost: take them once, and with the cheaper base.
+        peaks = logits.amax(1, keepdim=True)
+        gold_logs = logits.gather(1, gold) - peaks
+        torch.add(peaks * -math.log2(math.e), logits, alpha=math.log2(math.e), out=logits)
+        sums = logits.exp2_().sum(1, keepdim=True)
+        logits.mul_(gain / sums)
+        return gold_logs - sums.log()
+    logs = torch.log_softmax(logits, 1, dtype=torch.float32)
+    gold_logs = logs.gather(1, gold)
+    if gain != 1:
+        logs += math.log(gain)
+    logits.copy_(logs.exp_())
+    return gold_logs
+
+
+class _Operand:
+    """What the logits' gradient is multiplied by, in sums of at most `terms` times its largest value."""
+
+    def __init__(self, values: Tensor, terms: int) -> None:
+        self.values, self.unit = values, None
+        if values.dtype == torch.float16:
+            largest = torch.linalg.vector_norm(values, math.inf).float().clamp_min(2**-10)
+            self.values = (values / largest).mul_(_FP16_LIMIT / terms)
+            self.unit = largest * (terms / _FP16_LIMIT / _FP16_GAIN)
+
+    def add_product(self, total: Tensor, by_logits: Tensor) -> None:
+        if self.unit is not None:
+            total.addcmul_(by_logits @ self.values, self.unit)
+        elif self.values.dtype == total.dtype:
+            total.addmm_(by_logits, self.values)
+        else:
+            total.add_(by_logits @ self.values)

@@ -1,12 +1,76 @@
-"""Give a model's modules faster `forward` methods."""
+"""Give one model's modules a faster `forward`, and leave their classes alone."""
 
-from torch import nn
+from collections.abc import Callable
+from types import MethodType
+from typing import Any
 
-from couple.models.fast.dropout import Dropout
+import torch
+from torch import Tensor, nn
+
+from couple.models.fast import m2m100, t5
+from couple.models.fast.dropout import dropout_forward
+from couple.models.fast.layout import Layout
+
+_ENCODER_ARGUMENTS = {"input_ids", "attention_mask"}
+_DECODER_ARGUMENTS = {"input_ids", "encoder_hidden_states", "encoder_attention_mask", "use_cache"}
 
 
 def tune(net: nn.Module) -> None:
-    """Make `net` train faster, in place, with the same parameters under the same names."""
+    """Make `net` train faster, in place, with the same parameters under the same names.
+
+    In training mode the stacks of M2M-100, T5 and mT5 skip padding, so their states at padded positions
+    mean nothing. Evaluation mode, and any call but the trainer's, runs transformers' own code.
+    """
     for module in net.modules():
         if type(module) is nn.Dropout:
-            module.__class__ = Dropout
+            _bind(module, dropout_forward)
+        elif type(module).__name__ in ("M2M100Encoder", "M2M100Decoder"):
+            _tune_stack(module, module.get_submodule("layers"), m2m100.stack, m2m100.layer)
+        elif type(module).__name__ in ("T5Stack", "MT5Stack"):
+            _tune_stack(module, module.get_submodule("block"), t5.stack, t5.layer)
+
+
+def _bind(module: nn.Module, forward: Callable[..., Any]) -> None:
+    # A bound method follows its module through `copy.deepcopy`, which a closure over the module would not.
+    module.forward = MethodType(forward, module)
+
+
+def _tune_stack(
+    stack: nn.Module, layers: nn.Module, packed_stack: Callable[..., Tensor], packed_layer: Callable[..., Any]
+) -> None:
+    from transformers.modeling_outputs import BaseModelOutput
+
+    def stack_forward(self: Any, *args: Any, **kwargs: Any) -> Any:
+        # In fp16 weights, the stock layers clamp their states.
+        plain = self.training and not args and self.dtype != torch.float16
+        inputs = _packed_inputs(self, kwargs) if plain else None
+        if inputs is None:
+            return type(self).forward(self, *args, **kwargs)
+        _, layout, _, _ = inputs
+        return BaseModelOutput(last_hidden_state=layout.unpack(packed_stack(self, *inputs)))
+
+    def layer_forward(self: Any, *args: Any, **kwargs: Any) -> Any:
+        packed = len(args) > 1 and isinstance(args[1], Layout)
+        return (packed_layer if packed else type(self).forward)(self, *args, **kwargs)
+
+    _bind(stack, stack_forward)
+    for layer in layers.children():
+        _bind(layer, layer_forward)
+
+
+def _packed_inputs(
+    stack: Any, arguments: dict[str, Any]
+) -> tuple[Tensor, Layout, Tensor | None, Layout | None] | None:
+    """The ids, their layout, the packed encoder states and theirs; None for a call that asks for more."""
+    given = {name: value for name, value in arguments.items() if value is not None}
+    decoding = "encoder_hidden_states" in given
+    mask = given.get("encoder_attention_mask" if decoding else "attention_mask")
+    if mask is None or mask.dim() != 2:
+        return None
+    if not decoding and given.keys() == _ENCODER_ARGUMENTS:
+        return given["input_ids"], Layout.of(mask.bool()), None, None
+    if decoding and given.keys() == _DECODER_ARGUMENTS and not given["use_cache"]:
+        ids, source = given["input_ids"], Layout.of(mask.bool())
+        target = Layout.of_target(ids, stack.config.pad_token_id)
+        return ids, target, source.pack(given["encoder_hidden_states"]), source
+    return None
