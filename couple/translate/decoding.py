@@ -97,6 +97,7 @@ class _Decoder:
 
     def __init__(self, net: PreTrainedModel, memory: Tensor, mask: Tensor) -> None:
         self.net, self.memory, self.mask = net, memory, mask
+        self.shape = torch.Size([len(mask), 1])
         self.cache: dict[str, Any] = {}
 
     def advance(self, tokens: Tensor) -> Tensor:
@@ -114,9 +115,11 @@ class _Decoder:
         (cache,) = self.cache.values()
         cache.self_attention_cache.reorder_cache(beams.flatten())
         # The beams of a row share their source, so their order does not matter to the cross-attention.
-        if beams.numel() != len(self.mask):
+        if beams.shape != self.shape:
+            self.shape = beams.shape
             cache.cross_attention_cache.reorder_cache(beams.flatten())
             self.mask = self.mask[beams.flatten()]
+            # Its keys and values are cached by now, so only its shape is read.
             self.memory = self.memory[:1].expand(beams.numel(), -1, -1)
 
 

@@ -1,10 +1,11 @@
 """Two failures that a score does not name: copying the input, and writing the wrong language."""
 
-import math
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
+import numpy as np
 import regex
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
@@ -34,20 +35,24 @@ def wrong_language_share(
     Stock identifiers do not know small languages, so a naive Bayes classifier over character n-grams
     is trained on `samples`. None means that they hold too little of `language`, or of any other.
     """
-    counts = {code: _counts(texts) for code, texts in samples.items() if _letters(texts) >= _LEAST_LETTERS}
-    if language not in counts or len(counts) < 2 or not outputs:
+    usable = {code: tuple(texts) for code, texts in samples.items() if _letters(texts) >= _LEAST_LETTERS}
+    if language not in usable or len(usable) < 2 or not outputs:
         return None
-    known = set().union(*counts.values())
-    totals = {code: math.log(seen.total() + _SMOOTHING * len(known)) for code, seen in counts.items()}
-    wrong = 0
-    for output in outputs:
-        grams = [gram for gram in _grams(output) if gram in known]
-        fit = {
-            code: sum(math.log(seen.get(gram, 0) + _SMOOTHING) for gram in grams) - len(grams) * totals[code]
-            for code, seen in counts.items()
-        }
-        wrong += max(fit.values()) > fit[language]
-    return wrong / len(outputs)
+    rows, log_probs = _classifier(tuple(usable.values()))
+    column = list(usable).index(language)
+    fits = (log_probs[[rows[gram] for gram in _grams(text) if gram in rows]].sum(0) for text in outputs)
+    return sum(bool(fit.max() > fit[column]) for fit in fits) / len(outputs)
+
+
+@lru_cache(maxsize=1)  # Every direction of a test set has the same samples.
+def _classifier(samples: tuple[tuple[str, ...], ...]) -> tuple[dict[str, int], np.ndarray]:
+    """Each n-gram's row, and a table of its log-probability in each language."""
+    counts = [Counter(gram for text in texts for gram in _grams(text)) for texts in samples]
+    rows = {gram: row for row, gram in enumerate(set().union(*counts))}
+    table = np.full((len(rows), len(samples)), _SMOOTHING)
+    for column, seen in enumerate(counts):
+        table[[rows[gram] for gram in seen], column] += list(seen.values())
+    return rows, np.log(table / table.sum(0))
 
 
 def _words(text: str) -> list[str]:
@@ -61,7 +66,3 @@ def _letters(texts: Sequence[str]) -> int:
 def _grams(text: str) -> list[str]:
     words = [f" {word} " for word in _words(text)]
     return [word[i : i + order] for word in words for order in _ORDERS for i in range(len(word) - order + 1)]
-
-
-def _counts(texts: Sequence[str]) -> Counter[str]:
-    return Counter(gram for text in texts for gram in _grams(text))

@@ -34,8 +34,10 @@ def join(sentences: Iterable[str], language: str) -> str:
 
 def _continues(sentence: str, piece: str) -> bool:
     """Whether the splitter's cut is doubtful. Two sentences in one translate better than half of one."""
-    first, following = _LETTER.search(sentence), _LETTER.search(piece)
-    if first is None or following is None:  # A list's number, or punctuation alone.
+    first = _LETTER.search(sentence)
+    if first is None or not any(
+        character.isalnum() for character in piece
+    ):  # A list's number, or punctuation alone.
         return True
     unspaced = sentence.endswith(".") and not piece[0].isspace()  # S.C.U.B.A.
     lowercase = first[0].isupper() and piece.lstrip()[0].islower()  # A shirt that says FROG! is ...
