@@ -90,7 +90,7 @@ def _randomise(net, seed):
     for name, weight in net.named_parameters():
         if weight.ndim < 2 or not weight.requires_grad:
             continue
-        gain = 2.0
+        gain = 3.0
         if weight is net.get_input_embeddings().weight:
             gain = weight.shape[1] ** 0.5 if is_t5 else 1.0
         elif "embed_positions" in name or "wpe" in name:
