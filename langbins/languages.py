@@ -23,14 +23,16 @@ _LOCALE_MODIFIERS = {"latin": "-latn", "cyrillic": "-cyrl", "euro": "", "": ""}
 _QUALIFIED_NAME = re.compile(r"(.+?) ?\((.+)\)")
 _NO_LANGUAGE = {"und", "mul", "mis", "zxx"}
 
+# Names in common use that CLDR lacks.
+_NAMES = {"makassarese": "mak", "meadow mari": "mhr", "voro": "vro", "livvi": "olo"}
 # Where CLDR's replacement is longer or is another language, and M2M-100's own `ns`.
 _SHORTEST = {"tl": "tl", "tgl": "tl", "sh": "sh", "hbs": "sh", "fat": "fat", "ns": "nso"}
 # Beyond CLDR's list: the member that stands for its macrolanguage in translation models.
 _MACROLANGUAGES = {"nb": "no", "pbt": "ps", "quy": "qu", "fuv": "ff", "fil": "tl"}
-# Scripts that langcodes does not know.
+# Where langcodes knows no script, or another than the one that translation data is in.
 _SCRIPTS = {
     **dict.fromkeys(["acm", "acq", "ajp", "apc", "azb", "pbt", "prs"], "Arab"),
-    **dict.fromkeys(["cjk", "liv", "lud", "olo", "quy"], "Latn"),
+    **dict.fromkeys(["cjk", "crh", "dik", "liv", "lud", "lus", "olo", "quy"], "Latn"),
 }
 
 
@@ -202,7 +204,7 @@ def _parse_name(spelling: str) -> str | None:
     name = " ".join(unicodedata.normalize("NFC", spelling).replace("_", " ").split())
     if not name[:1].isalpha() or len(name) > 60:
         return None
-    if code := _look_up("language", name):
+    if code := _NAMES.get(name.casefold()) or _look_up("language", name):
         return parse_code(code)
     if (parts := _QUALIFIED_NAME.fullmatch(name)) and (code := _look_up("language", parts[1])):
         if (repeated := parse_code(parts[2])) and repeated.split("-")[0] == parse_code(code):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from langbins.corpus import Corpus, Row, Skipped
 from langbins.errors import InputError
-from langbins.formats import names
+from langbins.formats import arrow, names
 from langbins.formats.arguments import from_arguments
 from langbins.formats.detection import reader_for
 from langbins.formats.selection import select
@@ -35,6 +35,8 @@ def fingerprint(corpus: Corpus) -> str:
     if corpus.path:
         facts += [names.extension(corpus.path), names.parse_file_name(corpus.path).language]
     facts += map(_digest, corpus.paths)
+    if corpus.dataset:
+        facts += [(name, _digest(path)) for name, path in arrow.dataset_files(corpus)]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 

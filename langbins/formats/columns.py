@@ -9,6 +9,7 @@ from typing import NamedTuple
 from langbins.corpus import Corpus
 from langbins.errors import InputError
 from langbins.formats import names
+from langbins.languages import best_match
 
 SAMPLE_ROWS = 200
 
@@ -34,8 +35,7 @@ class Columns:
         self._place = place
         self._given = {fold(name): language for name, language in corpus.columns.items()}
         self._check_given()
-        if corpus.languages and not any(map(self.get, sample)):
-            self._given = self._by_role()
+        self._given |= self._by_role()
         found = filter(None, map(self.get, sample))
         self.languages = list(dict.fromkeys(column.language for column in found if not column.is_variety))
         self._check_found()
@@ -60,9 +60,8 @@ class Columns:
             return self._given[fold(name)]
         language = names.column_language(name)
         # One entry of `columns` completes a header. Two or more say all that is to be read.
-        if language in self._given.values() or (
-            len(self._given) > 1 and language not in self._corpus.languages
-        ):
+        unasked = len(self._corpus.columns) > 1 and language not in self._corpus.languages
+        if unasked or language in self._given.values():
             return None
         return None if fold(name) in _DOUBTFUL and self._numbers_rows(name) else language
 
@@ -80,12 +79,16 @@ class Columns:
         return False
 
     def _by_role(self) -> dict[str, str]:
-        """`languages` in the order source, target, for columns with such names."""
-        roles = [name for name in self._sample if is_role(name)]
+        """Those of `languages` that no column is named after go to `source` and `target`, in this order."""
+        named = [column.language for column in map(self.get, self._sample) if column]
+        missing = [language for language in self._corpus.languages if not serves(named, language)]
+        roles = [name for name in self._sample if is_role(name) and not self.get(name)]
+        if named:  # then `source` says where a row comes from
+            roles = [name for name in roles if fold(name) != "source"]
         roles.sort(key=lambda name: bool(names.TARGET_WORDS.intersection(names.words(name))))
-        if len(roles) != len(self._corpus.languages):
+        if len(roles) != len(missing) or len(named) + len(roles) != len(self._corpus.languages):
             return {}
-        return dict(zip(map(fold, roles), self._corpus.languages, strict=True))
+        return dict(zip(map(fold, roles), missing, strict=True))
 
     def _check_given(self) -> None:
         present = set(map(fold, self._sample))
@@ -116,6 +119,10 @@ class Columns:
 
 def fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def serves(found: Iterable[str], language: str) -> bool:
+    return any(best_match(language, [code]) for code in found)
 
 
 def is_role(name: str) -> bool:

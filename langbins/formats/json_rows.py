@@ -20,8 +20,8 @@ _SPACE = re.compile(r"[ \t\r\n\ufeff\x1a]*")
 _TOO_LARGE = object()
 
 
-def recognises(head: str) -> bool:
-    return bool(_START.match(head))
+def recognises(head: bytes, text: str) -> bool:
+    return bool(_START.match(text))
 
 
 def read(corpus: Corpus) -> Iterator[Row | Skipped]:

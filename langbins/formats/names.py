@@ -15,11 +15,11 @@ ROLE_WORDS = SOURCE_WORDS | TARGET_WORDS | TEXT_WORDS
 
 # Most of these are also the code or a name of some language. `columns` and `LANG=FILE` can still name it.
 _BOOKKEEPING = """
-    age alt art author bad bak bin bpe category col comment comments context csv dat date day dev dia dir doc
+    age all alt art author bad bak bin bpe category col comment comments context csv dat date day dev dia dir doc
     domain end err ext gender hyp ids idx index key lab label lang language len license line loc log low male
-    max meta mix mono name new note notes num old ord org out page pos pre raw ref row score see seg seq set sex
+    max meta mix mono name new note notes num old ord org out page pos pot pre raw ref row score see seg seq set sex
     sid source speaker split spm src status sub sum sys tab tag tags tgt tid time title tmp tmx tok top topic
-    trg trn tst tsv txt type uid uri url utt val ver xls xml zip
+    trg trn tst tsv txt type uid uri url utt val ver xlf xls xml zip
 """
 BOOKKEEPING = frozenset(_BOOKKEEPING.split())
 
@@ -54,10 +54,10 @@ def parse_file_name(path: Path) -> FileName:
     """Reads `train.de`, `Books.cs-en.cs`, `news-ref.est.txt`, `eng_Latn.dev` and `train_en.txt`."""
     parts = _uncompressed(path).split(".")
     for index in range(len(parts) - 1, -1, -1):
-        language, rest = (_file_language(parts[index]), "") if index else _stem_language(parts[0])
+        language, rest = (file_language(parts[index]), "") if index else _stem_language(parts[0])
         if language:
             folder = path.absolute().parent
-            if _file_language(folder.name) == language:
+            if file_language(folder.name) == language:
                 folder = folder.parent
             shared = re.split(r"[-_. ]+", ".".join([*parts[:index], rest, *parts[index + 1 :]]).casefold())
             return FileName(language, str(folder / " ".join(w for w in shared if w and w not in ROLE_WORDS)))
@@ -73,13 +73,13 @@ def _stem_language(stem: str) -> tuple[str | None, str]:
     for start in [0, *(separator.end() for separator in re.finditer(r"[-_ ]", stem))]:
         if _is_pair(stem[start:]):
             break
-        language = _file_language(stem[start:])
+        language = file_language(stem[start:])
         if language and languages.is_common(language):
             return language, stem[:start]
     return None, stem
 
 
-def _file_language(part: str) -> str | None:
+def file_language(part: str) -> str | None:
     if part.casefold() in BOOKKEEPING or _is_pair(part):
         return None
     if language := languages.parse_code(part):

@@ -63,8 +63,7 @@ def read_blocks(source: Source, encoding: str | None = None) -> Iterator[str]:
     chunks = read_bytes(source)
     head = next(chunks, b"")
     _refuse_binary(source, head)
-    mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
-    encoding = _MARKS.get(mark) or encoding or _unmarked_encoding(head)
+    mark, encoding = _encoding(head, encoding)
     decoder = _decoder(encoding)
     line = 1
     for chunk in chain([head[len(mark) :]], chunks, [None]):
@@ -80,6 +79,30 @@ def read_blocks(source: Source, encoding: str | None = None) -> Iterator[str]:
             raise InputError(f"{_name(source)}, line {line}: {error}. Check `encoding`.") from None
         line += text.count("\n")
         yield text
+
+
+def preview(head: bytes, encoding: str | None = None) -> str:
+    """A file's first bytes as text that is good enough to tell its format by."""
+    mark, encoding = _encoding(head, encoding)
+    try:
+        return _decoder(encoding, errors="replace").decode(head[len(mark) :]).lstrip("\ufeff")
+    except UnicodeError:
+        return ""
+
+
+def declared_encoding(path: Path, declaration: bytes) -> str | None:
+    """The encoding that group 1 of this pattern finds in the file's head, unless it cannot be the true one."""
+    match = re.search(declaration, first_bytes(path))
+    try:
+        name = codecs.lookup(match[1].decode()).name if match else ""
+    except LookupError:
+        return None
+    # The pattern matched single bytes, so this is no UTF-16, whatever it says.
+    return name if name and not name.startswith(("utf", "ascii")) else None
+
+
+def first_bytes(path: Path) -> bytes:
+    return next(read_bytes(path), b"")
 
 
 def read_bytes(source: Source) -> Iterator[bytes]:
@@ -141,6 +164,11 @@ def _with_line_feeds(blocks: Iterator[str]) -> Iterator[str]:
         yield block if "\n" in head else block.replace("\r", "\n")
 
 
+def _encoding(head: bytes, given: str | None) -> tuple[bytes, str]:
+    mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
+    return mark, _MARKS.get(mark) or given or _unmarked_encoding(head)
+
+
 def _unmarked_encoding(head: bytes) -> str:
     """UTF-16 gives itself away by zero bytes: in every line end, or in most Latin letters."""
     if b"\0" in head:
@@ -153,10 +181,10 @@ def _unmarked_encoding(head: bytes) -> str:
     return "utf-8"
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+def _decoder(encoding: str, errors: str = "strict") -> codecs.IncrementalDecoder:
     try:
         "a".encode(encoding)  # refuses codecs that are not for text, such as base64
-        return codecs.getincrementaldecoder(encoding)()
+        return codecs.getincrementaldecoder(encoding)(errors)
     except (LookupError, ValueError):
         raise InputError(f"Unknown `encoding` {encoding!r}. Use a name such as utf-8 or cp1252.") from None
 

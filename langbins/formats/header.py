@@ -1,0 +1,97 @@
+"""Finds a table's header among its first rows, which may also be titles or data."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from langbins import languages
+from langbins.corpus import Corpus
+from langbins.formats import names
+from langbins.formats.columns import fold, holds_identifiers, is_role, serves
+
+MAX_TITLE_ROWS = 30
+
+Cells = Sequence[str]
+
+
+class Header(NamedTuple):
+    row: int
+    recognised: int  # cells, by which one separator or sheet is preferred to another
+
+
+def find_header(corpus: Corpus, rows: Sequence[Cells]) -> Header | None:
+    """`rows` are the first that are not blank."""
+    if not rows:
+        return None
+    # Only titles are above the first row of several cells, so less evidence is asked of it.
+    first = next((index for index, cells in enumerate(rows) if len(_filled(cells)) > 1), 0)
+    if numbers_columns(corpus, rows):
+        return Header(first, 2) if _repeats_columns(corpus, rows[first]) else None
+    if corpus.columns:
+        given = set(map(fold, corpus.columns))
+        counts = [len(given.intersection(map(fold, cells))) for cells in rows[: MAX_TITLE_ROWS + 1]]
+        return Header(counts.index(max(counts)), max(counts)) if any(counts) else None
+    for index, cells in enumerate(rows[: MAX_TITLE_ROWS + 1]):
+        if _is_clear(corpus, _languages(cells)) and (index >= first or len(cells) > 1):
+            return Header(index, len(_languages(cells)))
+    for index in dict.fromkeys([first, 0]):
+        if recognised := _weak_evidence(corpus, rows[index], rows[index + 1 :]):
+            return Header(index, recognised) if index == first or _is_one_column(rows) else None
+    return None
+
+
+def numbers_columns(corpus: Corpus, rows: Sequence[Cells]) -> bool:
+    """Whether `columns` counts from 1, in place of naming. pandas names its columns 0, 1, 2."""
+    if not corpus.columns or not all(name.isascii() and name.isdigit() for name in corpus.columns):
+        return False
+    return not all(cell.isdigit() for cell in _filled(rows[0]))
+
+
+def _repeats_columns(corpus: Corpus, cells: Cells) -> bool:
+    chosen = {str(number): cell for number, cell in enumerate(cells, 1)}
+    return all(
+        is_role(chosen.get(number, "")) or names.column_language(chosen.get(number, "")) == language
+        for number, language in corpus.columns.items()
+    )
+
+
+def _is_clear(corpus: Corpus, found: set[str]) -> bool:
+    if len(corpus.languages) > 1:
+        return all(serves(found, language) for language in corpus.languages)
+    return sum(map(languages.is_common, found - {"id", "no"})) > 1
+
+
+def _weak_evidence(corpus: Corpus, cells: Cells, below: Sequence[Cells]) -> int:
+    found = _languages(cells)
+    roles = sum(map(is_role, cells))
+    if not corpus.languages:
+        return len(found) + roles
+    if any(serves(found, language) for language in corpus.languages) or _is_clear(Corpus(), found):
+        return len(found) + roles
+    if roles >= len(corpus.languages):
+        return roles
+    return int(any(_heads_numbers(name, index, below) for index, name in enumerate(cells)))
+
+
+def _heads_numbers(name: str, index: int, below: Sequence[Cells]) -> bool:
+    column = _filled([cells[index] for cells in below if index < len(cells)])
+    return (
+        fold(name) in ("id", "no", "nr", "#", "index", "key") and bool(column) and holds_identifiers(column)
+    )
+
+
+def _is_one_column(rows: Sequence[Cells]) -> bool:
+    return 2 * sum(len(_filled(cells)) == 1 for cells in rows) > len(rows)
+
+
+def _languages(cells: Cells) -> set[str]:
+    """A capitalised word such as "Hei" is taken for a code only if that is a common one."""
+    found = {cell.strip(): names.column_language(cell) for cell in cells}
+    return {
+        language
+        for cell, language in found.items()
+        if language and (languages.is_common(language) or not (len(cell) == 3 and cell.istitle()))
+    }
+
+
+def _filled(cells: Cells) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip()]

@@ -1,0 +1,122 @@
+"""Streams the units of an XML file, with no entity expansion and no network."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from langbins.corpus import Corpus
+from langbins.errors import InputError
+from langbins.formats.text import MAX_LINE, declared_encoding, read_blocks, too_long
+
+Element = Any  # lxml's, which is imported only when a file needs it
+
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+
+_ENCODING = rb"""\A\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)"""
+_DECLARATION = re.compile(r"\A[\s\ufeff]*<\?xml\s[^>]*>")
+_ROOT = re.compile(
+    r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*+<(?:[\w.-]+:)?([\w.-]+)", re.S
+)
+# These hold the original document's own markup, which is not text to translate.
+_CODES = {"bpt", "ept", "ph", "it", "ut", "x", "bx", "ex", "sc", "ec"}
+_BREAK = re.compile(r"\s*<br\b|\s+\Z|\\[nt]\Z", re.IGNORECASE)
+
+
+def root_name(text: str) -> str | None:
+    match = _ROOT.match(text)
+    return match and match[1]
+
+
+def units(corpus: Corpus, root: str, *tags: str) -> Iterator[Element]:
+    """The elements with these names, in any namespace. Each is freed when the next is asked for."""
+    from lxml import etree
+
+    path = corpus.paths[0]
+    parser: Any = etree.XMLPullParser(
+        tag=["{*}" + tag for tag in tags],
+        resolve_entities=False,
+        no_network=True,
+        load_dtd=False,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    try:
+        for block in _blocks(corpus, root):
+            parser.feed(block)
+            for _, element in parser.read_events():
+                yield element
+                _free(element)
+        parser.close()
+    except etree.XMLSyntaxError as error:
+        raise InputError(
+            f"{path}, line {error.lineno}: not well-formed XML ({str(error.msg).split(', line ')[0].strip()}). "
+            "Correct it, or export the file again."
+        ) from None
+
+
+def text_of(element: Element | None, path: Path) -> str:
+    """A segment's text, without its inline markup."""
+    if element is None:
+        return ""
+    text = "".join(_pieces(element, path))
+    if len(text) > MAX_LINE:
+        raise too_long(path, element.sourceline)
+    return text
+
+
+def local_name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _blocks(corpus: Corpus, root: str) -> Iterator[str]:
+    """Decoded here, and without the declaration, which an editor leaves as it was when it re-encodes."""
+    path = corpus.paths[0]
+    blocks = read_blocks(path, corpus.encoding or declared_encoding(path, _ENCODING))
+    head = _DECLARATION.sub(lambda match: "\n" * match[0].count("\n"), next(blocks))
+    if declared := re.search(r"<!DOCTYPE[^>\[]*\[.*?<!ENTITY", head[:10_000], re.S):
+        raise _entity_error(path, declared.string.count("\n", 0, declared.end()) + 1, "<!ENTITY>")
+    if root_name(head) != root:
+        raise InputError(f"{path} does not begin with <{root}>, as its extension says. Export it again.")
+    return chain([head], blocks)
+
+
+def _pieces(element: Element, path: Path) -> Iterator[str]:
+    yield element.text or ""
+    for child in element:
+        if not isinstance(child.tag, str):
+            raise _entity_error(path, element.sourceline, child.text)
+        name = local_name(child)
+        if name in _CODES:
+            yield " " if _is_break(child) else ""
+        elif name == "cp":
+            yield _code_point(child.get("hex", ""))
+        elif child.get("mtype") != "x-sdl-deleted":
+            yield from _pieces(child, path)
+        yield child.tail or ""
+
+
+def _is_break(code: Element) -> bool:
+    """Without a space in its place, the words on both sides of a line break would be one."""
+    kinds = {code.get("type"), code.get("ctype"), code.get("subType")}
+    content = code.text or code.get("equiv-text") or code.get("equiv") or ""
+    return bool(kinds & {"lb", "xlf:lb"} or _BREAK.match(content))
+
+
+def _code_point(digits: str) -> str:
+    try:
+        return chr(int(digits, 16)).encode().decode()
+    except (ValueError, OverflowError):
+        return "\ufffd"
+
+
+def _free(element: Element) -> None:
+    element.clear()
+    for node in (element, *element.iterancestors()):
+        while node.getparent() is not None and node.getprevious() is not None:
+            del node.getparent()[0]
+
+
+def _entity_error(path: Path, line: int, entity: str) -> InputError:
+    return InputError(f"{path}, line {line}: entities are not expanded ({entity}). Write out their text.")

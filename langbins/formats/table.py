@@ -1,0 +1,133 @@
+"""Rows from a grid of cells, as delimited files and workbooks hold them."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+
+from langbins.corpus import Corpus, Row, Skipped
+from langbins.errors import InputError
+from langbins.formats.columns import SAMPLE_ROWS, Column, Columns, holds_identifiers, is_role
+from langbins.formats.header import Cells, find_header, numbers_columns
+from langbins.formats.names import column_language
+
+Numbered = tuple[int, list[str]]
+
+logger = logging.getLogger(__name__)
+
+
+def read_table(corpus: Corpus, grid: Iterable[Numbered], name: str) -> Iterator[Row | Skipped]:
+    rows = without_blank_rows(grid)
+    first = list(islice(rows, SAMPLE_ROWS))
+    if not first:
+        return
+    top = [cells for _, cells in first]
+    found = find_header(corpus, top)
+    start = found.row + 1 if found else 0
+    header = top[start - 1] if found else []
+    place = f"{name}, line {first[max(start - 1, 0)][0]}"
+    width = _width(header, top[start:], place)
+    if numbers_columns(corpus, top):
+        layout = _by_number(corpus, width, place)
+    elif header and (corpus.columns or not corpus.languages or _names_languages(corpus, header)):
+        layout = _by_name(corpus, header, top[start:], place)
+    else:
+        layout = _in_order(corpus, width, top[start:], place)
+    for line, cells in first[: max(start - 1, 0)]:
+        yield Skipped("above the header", line, " ".join(cells).strip())
+    yield from _body(chain(first[start:], rows), header, width, layout)
+
+
+def without_blank_rows(grid: Iterable[Numbered]) -> Iterator[Numbered]:
+    return (row for row in grid if any(map(str.strip, row[1])))
+
+
+def usual_width(rows: Iterable[Cells]) -> int:
+    """The commonest number of cells in rows that have several."""
+    widths = Counter(sorted(len(cells) for cells in rows if len(cells) > 1))
+    return widths.most_common(1)[0][0] if widths else 1
+
+
+def _body(
+    rows: Iterator[Numbered], header: Cells, width: int, layout: dict[int, Column]
+) -> Iterator[Row | Skipped]:
+    text_at = [(column.language, index) for index, column in layout.items() if not column.is_variety]
+    variety_at = [(column.language, index) for index, column in layout.items() if column.is_variety]
+    for line, cells in rows:
+        if len(cells) < width:
+            cells += [""] * (width - len(cells))
+        elif len(cells) > width and any(map(str.strip, cells[width:])):
+            # A separator inside a text has shifted the cells after it, and there is no telling which.
+            yield Skipped("too many cells", line, " | ".join(cells))
+            continue
+        texts = {language: cells[index] for language, index in text_at}
+        if cells == header:
+            yield Skipped("repeated header", line, " | ".join(cells))
+        elif variety_at:
+            yield Row(texts, line, {language: cells[at] for language, at in variety_at if cells[at].strip()})
+        else:
+            yield Row(texts, line)
+
+
+def _width(header: Cells, sample: Sequence[Cells], place: str) -> int:
+    if not header:
+        return usual_width(sample)
+    wider = sum(any(map(str.strip, cells[len(header) :])) for cells in sample)
+    if 2 * wider > len(sample):
+        raise InputError(
+            f"{place}: the header has {len(header)} cells, but most rows have more. "
+            "Name every column, and put quotes around texts that hold the separator."
+        )
+    return len(header)
+
+
+def _names_languages(corpus: Corpus, header: Cells) -> bool:
+    named = set(map(column_language, header)) - {None, *({"id", "no", "nr"} - set(corpus.languages))}
+    return bool(named) or sum(map(is_role, header)) == len(corpus.languages)
+
+
+def _by_name(corpus: Corpus, header: Cells, sample: Sequence[Cells], place: str) -> dict[int, Column]:
+    columns = Columns(corpus, {name: _column(sample, index) for index, name in enumerate(header)}, place)
+    columns.check_distinct(header)
+    return {index: column for index, name in enumerate(header) if (column := columns.get(name))}
+
+
+def _by_number(corpus: Corpus, width: int, place: str) -> dict[int, Column]:
+    numbers = [str(number) for number in range(1, width + 1)]
+    return _by_name(replace(corpus, languages=()), numbers, [], place)
+
+
+def _in_order(corpus: Corpus, width: int, sample: Sequence[Cells], place: str) -> dict[int, Column]:
+    """`languages` name the first columns of text. Row numbers, keys and empty columns are passed over."""
+    count = len(corpus.languages)
+    if corpus.columns:
+        raise InputError(
+            f"{place}: no header has the `columns` {', '.join(map(repr, corpus.columns))}. "
+            f"The first row is {_preview(sample[0])}. Correct the names, or number the columns from 1."
+        )
+    if not count:
+        raise InputError(
+            f"{place}: no header names the languages. The first row is {_preview(sample[0])}. Without a "
+            "header, set `languages` (--languages en,et); with another, `columns` (--columns NAME=en,NAME=et)."
+        )
+    if width < count:
+        raise InputError(
+            f"{place}: `languages` names {count} languages, but the rows do not have {count} columns. "
+            "Separate the columns with tabs, or give one line-aligned file for each language."
+        )
+    cells = [_column(sample, index) for index in range(width)]
+    prose = [index for index in range(width) if not holds_identifiers(cells[index])]
+    lettered = [index for index in range(width) if any(map(str.isalpha, "".join(cells[index])))]
+    chosen = next(indices for indices in (prose, lettered, range(width)) if len(indices) >= count)
+    if unread := [str(index + 1) for index in chosen[count:]]:
+        logger.warning("%s: not in `languages`, so not read: column %s", place, ", ".join(unread))
+    return dict(zip(chosen, map(Column, corpus.languages), strict=False))
+
+
+def _column(sample: Sequence[Cells], index: int) -> list[str]:
+    return [cells[index] for cells in sample if index < len(cells)]
+
+
+def _preview(cells: Cells) -> str:
+    return ", ".join(repr(cell[:40]) for cell in cells[:8])

@@ -1,0 +1,66 @@
+"""Excel and OpenDocument workbooks. Every visible sheet that holds a table is read."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from langbins.corpus import Corpus, Row, Skipped
+from langbins.errors import InputError
+from langbins.formats.columns import SAMPLE_ROWS
+from langbins.formats.header import find_header
+from langbins.formats.table import Numbered, read_table, without_blank_rows
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
+
+EXTENSIONS = ()
+
+
+def recognises(head: bytes, text: str) -> bool:
+    return head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def read(corpus: Corpus) -> Iterator[Row | Skipped]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    path = corpus.paths[0]
+    try:
+        # From a stream, the content decides between xlsx, xls and ods.
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            yield from _sheets(corpus, book)
+    except CalamineError as error:
+        raise InputError(
+            f"{path} is not a workbook that can be read ({error}). Unpack it if it is an archive, "
+            "or save it again as .xlsx without a password."
+        ) from None
+
+
+def _sheets(corpus: Corpus, book: "CalamineWorkbook") -> Iterator[Row | Skipped]:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    evidence = {}
+    for sheet in book.sheets_metadata:
+        if sheet.visible != SheetVisibleEnum.Visible:
+            yield Skipped("hidden sheet", 1, sheet.name)
+        elif sheet.typ == SheetTypeEnum.WorkSheet:
+            rows = [cells for _, cells in islice(without_blank_rows(_grid(book, sheet.name)), SAMPLE_ROWS)]
+            if rows:
+                header = find_header(corpus, rows)
+                evidence[sheet.name] = min(header.recognised, 2) if header else -(max(map(len, rows)) < 2)
+    for name, recognised in evidence.items():
+        # Beside a sheet with a header, one without holds notes.
+        if recognised < max(evidence.values()):
+            yield Skipped("sheet without a header of languages", 1, name)
+        else:
+            yield from read_table(corpus, _grid(book, name), f"{corpus.path}, sheet {name!r}")
+
+
+def _grid(book: "CalamineWorkbook", name: str) -> Iterator[Numbered]:
+    rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    return ((line, list(map(_text, cells))) for line, cells in enumerate(rows, 1))
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
