@@ -18,8 +18,10 @@ SHORT_WIDTH = 12
 
 def normalise(text: str) -> str:
     """NFC on one line, with single spaces, and no byte order mark or NUL. Joiners stay: they are spelling."""
-    words = text.replace("\ufeff", "").replace("\0", "").split()
-    return unicodedata.normalize("NFC", " ".join(words))
+    # The space is the only printable one of those, so most texts need not be taken apart.
+    if "  " in text or not text.isprintable():
+        text = " ".join(text.replace("\ufeff", "").replace("\0", "").split())
+    return unicodedata.normalize("NFC", text.strip())
 
 
 @dataclass(frozen=True)

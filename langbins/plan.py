@@ -113,7 +113,8 @@ def _longest(epoch: Epoch, route: int, budget: Budget) -> Bucket:
     drawn, bounds = epoch.drawn(route), epoch.bounds[route]
     size = np.diff(bounds)[np.searchsorted(bounds, np.argmax(drawn.lengths.longer), side="right") - 1]
     longer = drawn.pool.lengths.longer
-    rows = min(int(budget.capacity(longer.max(), size)), len(longer))
+    # Another epoch's cut may give that bucket a row more.
+    rows = min(int(budget.capacity(longer.max(), size + 1)), len(longer))
     shortest = np.partition(longer, -rows)[-rows]
     return (
         Bucket(drawn.pool, np.flatnonzero(longer >= shortest), epoch.number).longest_first().take(slice(rows))

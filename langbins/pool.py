@@ -1,5 +1,6 @@
 """A route's rows, from all its bins, under one numbering: how they are drawn and put into length buckets."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,15 +20,12 @@ class Supply:
     quota: int
 
     def draw(self, epoch: int, *seed: int | str) -> np.ndarray:
-        """This epoch's stretch of an endless series of permutations, so that all rows come equally often."""
+        """This epoch's stretch of a cycle through the shuffled rows, so that all come equally often."""
         size = len(self.slice)
-        start, end = epoch * self.quota, (epoch + 1) * self.quota
-        parts = []
-        for cycle in range(start // size, -(-end // size)):
-            first, last = max(start - cycle * size, 0), min(end - cycle * size, size)
-            whole = last - first == size
-            parts.append(np.arange(size) if whole else permutation(size, "cycle", *seed, cycle)[first:last])
-        return np.concatenate(parts)
+        if self.quota == size:
+            return np.arange(size)
+        cycle = permutation(size, "cycle", *seed)
+        return np.resize(np.roll(cycle, -(epoch * self.quota % size)), self.quota)
 
 
 class Pool:
@@ -57,17 +55,27 @@ class Pool:
     def draw(self, epoch: int) -> np.ndarray:
         """The epoch's members, in an order in which neighbours have similar lengths on both sides."""
         seed = (self.seed, str(self.route))
-        members = np.concatenate(
-            [
-                supply.draw(epoch, *seed, index) + self._starts[index]
-                for index, supply in enumerate(self.supplies)
-            ],
-            dtype=np.min_scalar_type(self._starts[-1]),
-            casting="unsafe",
-        )
-        members = members[permutation(len(members), "ties", *seed, epoch)]
-        source, target = self.lengths.source[members], self.lengths.target[members]
-        return members[_snake(source, target, *seed, epoch)]
+        dtype = np.min_scalar_type(self._starts[-1])
+        draws = [
+            (supply.draw(epoch, *seed, index) + self._starts[index]).astype(dtype)
+            for index, supply in enumerate(self.supplies)
+        ]
+        ordered = []
+        for turn, parts in enumerate(
+            zip(*(np.array_split(drawn, self._rounds) for drawn in draws), strict=True)
+        ):
+            members = np.concatenate(parts)
+            members = members[permutation(len(members), "ties", *seed, epoch, turn)]
+            order = _snake(self.lengths.source[members], self.lengths.target[members], *seed, epoch, turn)
+            # Up and down in turn, for the bucket that spans two rounds.
+            ordered.append(members[order[::-1] if turn % 2 else order])
+        return np.concatenate(ordered)
+
+    @property
+    def _rounds(self) -> int:
+        """How often a row comes on average. Ordered all at once, its copies would fill one bucket."""
+        distinct = sum(min(supply.quota, len(supply.slice)) for supply in self.supplies)
+        return math.ceil(sum(supply.quota for supply in self.supplies) / distinct)
 
 
 def _snake(source: np.ndarray, target: np.ndarray, *seed: int | str) -> np.ndarray:

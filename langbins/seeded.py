@@ -27,8 +27,14 @@ def uniform(count: int, *seed: int | str) -> np.ndarray:
 
 
 def permutation(count: int, *seed: int | str) -> np.ndarray:
-    # A stream repeats no value, so every sorting algorithm gives the same order.
-    return np.argsort(_stream(count, seed))
+    # With its index in the low bits no key ties, so every sort agrees; and sort is faster than argsort.
+    low = np.uint64((1 << int(count).bit_length()) - 1)
+    keys = _stream(count, seed)
+    keys &= ~low
+    keys |= np.arange(count, dtype=np.uint64)
+    keys.sort()
+    keys &= low
+    return keys.view(np.int64)
 
 
 def _stream(count: int, seed: tuple[int | str, ...]) -> np.ndarray:

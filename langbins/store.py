@@ -19,7 +19,7 @@ from langbins.errors import InputError
 from langbins.table import Column, Table, Tokens, digest
 from langbins.writing import Report, write_column, write_table, write_tokens
 
-# Raise it when the files, the normal form or what a reader yields change: older entries are then left alone.
+# Raise it when the files or the normal form change, so that older entries are not used.
 VERSION = 1
 MANIFEST = ".entry.json"
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
