@@ -5,11 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from couple.models.vocabulary.tokens import SPACE, control_tokens, token_ids
+from couple.models.vocabulary.tokens import SPACE, control_tokens, reads_as, sentencepiece_model, token_ids
 from langbins.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,17 +46,8 @@ class Codec:
         return {
             character
             for character, ids in zip(visible, self.encode(visible), strict=True)
-            if self.unk_id in ids or not _reads_as(self.decode(ids).strip(), character)
+            if self.unk_id in ids or not reads_as(self.decode(ids).strip(), character)
         }
-
-
-def _reads_as(text: str, character: str) -> bool:
-    if text == character:
-        return True
-    # Folding … to ... is harmless, but kʷ and kw are different sounds where both are written.
-    if unicodedata.category(character) == "Lm" and unicodedata.decomposition(character).startswith("<super>"):
-        return False
-    return text == unicodedata.normalize("NFKC", character).strip()
 
 
 class _Fast:
@@ -116,8 +106,7 @@ class _Python:
         ids: Mapping[str, int],
         controls: Mapping[str, int],
     ) -> None:
-        side = "spm_target" if target else "spm_source"
-        self._model = getattr(tokenizer, side, getattr(tokenizer, "sp_model", None))
+        self._model = sentencepiece_model(tokenizer, target)
         if self._model is None and type(tokenizer).__name__ != "ByT5Tokenizer":
             raise InputError(
                 f"{type(tokenizer).__name__} is not supported. Use a model with a tokenizer.json, "

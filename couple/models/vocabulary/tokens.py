@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from langbins.errors import InputError
 
 if TYPE_CHECKING:
+    from sentencepiece import SentencePieceProcessor
     from transformers import PreTrainedTokenizerBase
 
 # New control tokens, each with the base ids whose embeddings it starts from (none: the mean of all).
@@ -41,3 +43,37 @@ def control_tokens(tokenizer: PreTrainedTokenizerBase, ids: Mapping[str, int]) -
 def refuse_taken(tags: Iterable[str], taken: Iterable[str]) -> None:
     if clashes := sorted(set(tags).intersection(taken)):
         raise InputError(f"The vocabulary already holds {', '.join(clashes)}. Give the new tag another name.")
+
+
+def refuse_separate(tokenizer: PreTrainedTokenizerBase) -> None:
+    if getattr(tokenizer, "separate_vocabs", False):
+        raise InputError(
+            "This Marian model numbers its source and target pieces separately, so its vocabulary cannot be "
+            "changed. Train it with the vocabulary that it has, or add the language as a `new` model."
+        )
+
+
+def sentencepiece_model(tokenizer: PreTrainedTokenizerBase, target: bool) -> SentencePieceProcessor | None:
+    """What cuts the text in Marian's and M2M-100's tokenizers."""
+    return getattr(tokenizer, "spm_target" if target else "spm_source", getattr(tokenizer, "sp_model", None))
+
+
+def is_byte_level(tokenizer: PreTrainedTokenizerBase) -> bool:
+    """Whether pieces are written as in GPT-2, with one printable symbol for each byte."""
+    return tokenizer.is_fast and "ByteLevel" in repr(tokenizer.backend_tokenizer.decoder)
+
+
+def byte_symbols(text: str) -> str:
+    from tokenizers.pre_tokenizers import ByteLevel
+
+    return "".join(part for part, _ in ByteLevel(add_prefix_space=False).pre_tokenize_str(text))
+
+
+def reads_as(text: str, character: str) -> bool:
+    """Whether `text` is `character`, or a harmless folding of it such as ... for …."""
+    if text == character:
+        return True
+    # kʷ and kw are different sounds where both are written.
+    if unicodedata.category(character) == "Lm" and unicodedata.decomposition(character).startswith("<super>"):
+        return False
+    return text == unicodedata.normalize("NFKC", character).strip()
