@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
@@ -61,7 +62,8 @@ def paired(
     hypotheses, references = _aligned(hypotheses, references)
     baseline, _ = _aligned(baseline, references)
     metrics = _metrics(language)
-    systems = [("baseline", baseline), ("system", hypotheses)]
+    systems: list[tuple[str, Sequence[str]]] = [("baseline", baseline), ("system", hypotheses)]
+    columns: dict[str, Any]
     _, columns = PairedTest(systems, metrics, [references], test_type="bs", n_samples=_RESAMPLES)()
     del columns["System"]
     # sacreBLEU counts the resamples that differ by strictly more, so it calls equal scores significant.
