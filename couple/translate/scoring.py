@@ -63,8 +63,8 @@ def paired(
     baseline, _ = _aligned(baseline, references)
     metrics = _metrics(language)
     systems: list[tuple[str, Sequence[str]]] = [("baseline", baseline), ("system", hypotheses)]
-    columns: dict[str, Any]
-    _, columns = PairedTest(systems, metrics, [references], test_type="bs", n_samples=_RESAMPLES)()
+    test = PairedTest(systems, metrics, [references], test_type="bs", n_samples=_RESAMPLES)
+    columns: Any = test()[1]
     del columns["System"]
     # sacreBLEU counts the resamples that differ by strictly more, so it calls equal scores significant.
     return {
