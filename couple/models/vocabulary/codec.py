@@ -87,9 +87,9 @@ class _Fast:
         content = json.dumps(state)
         self.fingerprint = hashlib.sha256(content.encode()).hexdigest()
         self._backend = Tokenizer.from_str(content)
-        self._backend.encode_special_tokens = True
 
     def encode(self, texts: list[str]) -> list[list[int]]:
+        self._backend.encode_special_tokens = True  # here, because a copy of the backend forgets it
         return [row.ids for row in self._backend.encode_batch_fast(texts, add_special_tokens=False)]
 
     def decode(self, ids: list[int]) -> str:
@@ -97,7 +97,7 @@ class _Fast:
 
 
 class _Python:
-    """Marian and M2M-100, which cut with SentencePiece and number with a table, and ByT5, which cuts bytes."""
+    """Marian and M2M-100, which cut with SentencePiece and number with a table, and ByT5's bytes."""
 
     def __init__(
         self,

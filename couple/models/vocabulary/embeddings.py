@@ -43,13 +43,12 @@ def refit(
             f"The tokenizer has {used} tokens, but the model has embeddings for only {present}. "
             "Use the tokenizer that the model was saved with."
         )
-    blend = _Blend(
-        rows, used, exact={token_ids(tokenizer)[tag] for tag in recipe.tags} if recipe.tags else ()
-    )
-    # Where several specials share an old id, as in GPT-2, the end token keeps its meaning.
+    tags = set(tokenizer.convert_tokens_to_ids(list(recipe.tags)))
+    _replace_tensors(net, _Blend(rows, used, tags))
+
     renumber = {row.ids[0]: i for i, row in enumerate(rows) if row.same}
+    # Where several specials share an old id, as in GPT-2, the end token keeps its meaning.
     renumber[base.eos_token_id] = tokenizer.eos_token_id
-    _replace_tensors(net, blend)
     configs = {id(module.config): module.config for module in net.modules() if hasattr(module, "config")}
     for settings in [*configs.values(), net.generation_config]:
         _renumber_settings(settings, renumber, tokenizer.eos_token_id)
@@ -58,23 +57,25 @@ def refit(
     for holder in [*configs.values(), *net.modules()]:
         for name in vars(holder).keys() & {"vocab_size", "decoder_vocab_size"}:
             setattr(holder, name, len(rows))
-    for module in net.modules():
-        is_positions = isinstance(module, nn.Embedding) and module not in _token_modules(net)
-        if getattr(module, "padding_idx", None) is not None and not is_positions:
+    for name, module in net.named_modules():
+        if getattr(module, "padding_idx", None) is not None and not name.endswith("embed_positions"):
             module.padding_idx = net.config.pad_token_id
 
 
 class _Blend:
-    """Makes a tensor with a row for each new token from one with a row for each old token."""
+    """Makes a tensor with a row for each new token from one with a row for each old token.
 
-    def __init__(self, rows: Sequence[Origin], used: int, exact: Collection[int]) -> None:
+    A piece whose row would equal an earlier one gets noise. Tags stay exactly as they were asked for.
+    """
+
+    def __init__(self, rows: Sequence[Origin], used: int, tags: Collection[int]) -> None:
         self._used = used
         self._first = torch.tensor([row.ids[0] if row.ids else 0 for row in rows])
         self._mixed = {i: sorted(row.ids) for i, row in enumerate(rows) if not row.same}
-        seen = {tuple(sorted(row.ids)) for i, row in enumerate(rows) if row.same or i in exact}
+        seen = {tuple(sorted(row.ids)) for i, row in enumerate(rows) if row.same or i in tags}
         self._twins = set()
         for i, ids in self._mixed.items():
-            if tuple(ids) in seen and i not in exact:
+            if tuple(ids) in seen and i not in tags:
                 self._twins.add(i)
             seen.add(tuple(ids))
 
@@ -99,14 +100,9 @@ class _Blend:
 
 
 def _token_modules(net: PreTrainedModel) -> list[Any]:
-    """The embeddings of both halves, and the head."""
-    halves = [net.get_encoder(), net.get_decoder()] if net.config.is_encoder_decoder else []
-    modules = [
-        net.get_input_embeddings(),
-        *(half.embed_tokens for half in halves),
-        net.get_output_embeddings(),
-    ]
-    return list(dict.fromkeys(modules))
+    """The head and the embeddings, which an encoder-decoder holds in three modules."""
+    named = (module for name, module in net.named_modules() if name.endswith(("shared", "embed_tokens")))
+    return list(dict.fromkeys([net.get_input_embeddings(), *named, net.get_output_embeddings()]))
 
 
 def _replace_tensors(net: PreTrainedModel, blend: _Blend) -> None:

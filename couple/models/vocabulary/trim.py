@@ -26,8 +26,8 @@ _FIXED_IDS = 4
 class Trim(BaseModel):
     """The base's tokens `ids`, in their old order.
 
-    The classes of mBART and M2M-100 insist on all their tags, so their trimmed tokenizers are plain fast ones:
-    they have no `src_lang`, and take the tag as the first word of the text.
+    The classes of mBART and M2M-100 insist on all their tags, so their trimmed tokenizers are plain fast
+    ones: they have no `src_lang`, and take the tag as the first word of the text.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")

@@ -85,7 +85,7 @@ class Draft:
 def without_rules(charsmap: bytes, characters: str) -> bytes:
     """SentencePiece's compiled normalisation table, without the rules that rewrite `characters`."""
     from sentencepiece import SentencePieceNormalizer
-    from sentencepiece.sentencepiece_model_pb2 import NormalizerSpec
+    from sentencepiece.sentencepiece_model_pb2 import NormalizerSpec  # type: ignore[attr-defined]
 
     if not charsmap or not characters:
         return charsmap

@@ -56,20 +56,22 @@ class TableDraft(Draft):
                 if piece.text not in known:
                     known.add(piece.text)
                     model.pieces.add(piece=piece.text, score=last - place if _is_bpe(model) else piece.score)
-        # M2M-100 numbers its tags from the end of the table, so there the table must not grow. The new pieces
-        # become added tokens that are only looked up, never searched for in the text.
+        texts = dict.fromkeys(piece.text for piece in pieces if piece.text not in self.ids)
+        self._number({text: i for i, text in enumerate(texts, max(self.ids.values()) + 1)})
+
+    def _number(self, new: dict[str, int]) -> None:
         added = self._config["added_tokens_decoder"]
+        self.ids |= new
+        if not self._tags:
+            self._table |= {token["content"]: int(i) for i, token in added.items()} | new
+            return
+        # M2M-100 numbers its tags from the end of the table, so its table must not grow. The new pieces
+        # become added tokens that are only looked up, never searched for in the text.
         for tag, i in self._tags.items():
             added.setdefault(str(i), {"content": tag, "special": True, "normalized": False})
-        for piece in pieces:
-            if piece.text in self.ids:
-                continue
-            self.ids[piece.text] = i = max(len(self.ids), len(self._table))
-            if self._tags:
-                added[str(i)] = {"content": piece.text, "special": False}
-                self._config["split_special_tokens"] = True
-            else:
-                self._table |= {token["content"]: int(at) for at, token in added.items()} | {piece.text: i}
+        added |= {str(i): {"content": text, "special": False} for text, i in new.items()}
+        if new:
+            self._config["split_special_tokens"] = True
 
     def needs(self, pieces: Collection[str]) -> set[str]:
         models = filter(_is_bpe, self._models.values())
@@ -120,7 +122,7 @@ def without_prefix(processor: SentencePieceProcessor) -> SentencePieceProcessor:
 
 
 def _parse(content: bytes) -> Any:
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
     return ModelProto.FromString(content)
 

@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import shutil
@@ -40,6 +41,7 @@ def test_text_that_looks_like_a_control_token_stays_text(stock, family):
     rows = codec.encode([*texts, "＜/s＞"])
     assert codec.control_ids.isdisjoint(i for row in rows for i in row)
     assert [codec.decode(row) for row in rows[:-1]] == texts
+    assert copy.deepcopy(codec).encode(texts) == rows[:-1]
 
 
 @pytest.mark.parametrize("name", ["google-t5/t5-small", "distilbert/distilgpt2"])

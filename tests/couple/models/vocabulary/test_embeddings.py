@@ -36,7 +36,7 @@ def rows(net, tokenizer, *tokens):
 
 @pytest.fixture
 def refitted(stock, load_net, tmp_path):
-    """The stock model, and one refitted from a copy that shares its tensors; checks what every recipe promises."""
+    """The stock model and a refitted copy that shared its tensors, checked for what all recipes promise."""
 
     def build(family, recipe):
         anchor = load_net(family)

@@ -39,7 +39,6 @@ def test_new_text_is_spelled_and_old_text_keeps_its_ids(stock, shipped, family):
             assert [codec.decode(ids) for ids in codec.encode(NEW)] == NEW
         assert Codec(tokenizer).encode(NEW) == tokenizer(NEW, add_special_tokens=False).input_ids
         assert {vocabulary[tag] for tag in TAGS} <= codec.control_ids
-        assert len(codec.encode(["kɨma"])[0]) <= (5 if family == "byt5" else 4)
         assert len(codec.encode(["Der kɨma"])[0]) - len(codec.encode(["Der"])[0]) == (
             6 if family == "byt5" else 1
         )

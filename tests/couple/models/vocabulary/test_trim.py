@@ -16,6 +16,8 @@ KEPT_AND_DROPPED = {
     "madlad": ("<2de>", "<2fr>"),
     "t5": ("<extra_id_3>", "<extra_id_0>"),
     "byt5": ("<extra_id_3>", "<extra_id_0>"),
+    "bart": ("<mask>", "Ġcherche"),
+    "gpt2": ("q", "Ġcherche"),
 }
 
 
@@ -33,7 +35,8 @@ def assert_cut_as_before(recipe, base, tokenizer, texts):
 def test_only_what_the_texts_use_stays(stock, shipped, family):
     base = stock(family)
     before = base.get_vocab()
-    kept, dropped = KEPT_AND_DROPPED.get(family, (base.eos_token, "Z" if family == "marian" else None))
+    kept, dropped = KEPT_AND_DROPPED.get(family, (base.eos_token, "q"))
+    assert dropped in before
     recipe = Trim.learn(base, iter(TEXTS), [before[kept]])
     assert TypeAdapter(Recipe).validate_json(recipe.model_dump_json()) == recipe
     built = recipe.tokenizer(base)
