@@ -1,5 +1,7 @@
 """Multi-head attention between packed states."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -19,20 +21,38 @@ def attend(
 ) -> Tensor:
     """Mix packed values by packed queries and keys, with dropout at `rate` and `bias` on the scores."""
     query, key, value = (
-        layout.unpack(states).unflatten(2, (heads, -1)).transpose(1, 2)
+        layout.split_heads(states, heads)
         for states, layout in zip(projected, (queries, keys, keys), strict=True)
     )
+    if keys.skips_padding:
+        # On sentences, a CPU's fused kernel gains nothing from more threads; plain products do.
+        mask = _additive_mask(keys, query.new_zeros(()) if bias is None else bias.to(query.dtype))
+        scores = torch.add(mask, _Scores.apply(query, key), alpha=scale)
+        return queries.merge_heads(dropout(scores.softmax(-1), rate) @ value)
     if bias is not None:
-        mask = torch.where(keys.visible(), bias.to(query.dtype), torch.finfo(query.dtype).min).contiguous()
+        fused_mask = _additive_mask(keys, bias.to(query.dtype))
     else:
-        mask = None if keys.causal else keys.visible()
-    if rate and query.device.type == "cpu":
-        # The CPU's fused kernel has no dropout, and its fallback draws slow random numbers.
-        scores = (query @ key.mT).mul_(scale)
-        scores = scores.add_(mask) if bias is not None else scores.masked_fill_(~keys.visible(), -torch.inf)
-        mixed = dropout(scores.softmax(-1), rate) @ value
-    else:
-        mixed = nn.functional.scaled_dot_product_attention(
-            query, key, value, mask, rate, is_causal=mask is None, scale=scale
+        fused_mask = None if keys.causal else keys.visible()
+    return queries.merge_heads(
+        nn.functional.scaled_dot_product_attention(
+            query, key, value, fused_mask, rate, is_causal=fused_mask is None, scale=scale
         )
-    return queries.pack(mixed.transpose(1, 2).flatten(2))
+    )
+
+
+def _additive_mask(keys: Layout, bias: Tensor) -> Tensor:
+    return torch.where(keys.visible(), bias, torch.finfo(bias.dtype).min).contiguous()
+
+
+class _Scores(torch.autograd.Function):
+    """`query @ key.mT`. Autograd would give the keys a transposed gradient, which is slow to pack."""
+
+    @staticmethod
+    def forward(ctx: Any, query: Tensor, key: Tensor) -> Tensor:
+        ctx.save_for_backward(query, key)
+        return query @ key.mT
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        query, key = (saved.to(gradient.dtype) for saved in ctx.saved_tensors)
+        return gradient @ key, gradient.mT @ query

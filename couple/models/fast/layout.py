@@ -1,47 +1,53 @@
 """Where a sub-batch's tokens lie, so that layers can work on the real ones alone."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
 
 
-class Layout(NamedTuple):
+class Layout:
     """Maps between padded states (rows, length, width) and packed states (tokens, width).
 
     Only a CPU leaves the padding out. An accelerator would have to report the count of real tokens to
-    the host and wait, so there `slots` is None and every position counts as a token.
+    the host and wait, so there, and under `torch.compile`, every position counts as a token.
     """
 
-    real: Tensor
-    causal: bool
-    slots: Tensor | None = None  # for each token, its position among rows * length
-    tokens: Tensor | None = None  # for each position, its token; any token for padding
-    holes: Tensor | None = None  # the positions of padding
-
-    @classmethod
-    def of(cls, real: Tensor, causal: bool = False) -> "Layout":
-        if real.device.type != "cpu" or torch.compiler.is_compiling() or real.all():
-            return cls(real, causal)
-        flat = real.flatten()
-        return cls(
-            real, causal, flat.nonzero()[:, 0], (flat.cumsum(0) - 1).clamp_min(0), (~flat).nonzero()[:, 0]
-        )
+    def __init__(self, real: Tensor, causal: bool = False) -> None:
+        self.real, self.causal = real, causal
+        self.skips_padding = real.device.type == "cpu" and not torch.compiler.is_compiling()
+        self._indices: dict[int, _Index] = {}
 
     @classmethod
     def of_target(cls, ids: Tensor, pad: int) -> "Layout":
         """Padding is a row's last run of `pad`, except the start token, which T5 also writes as `pad`."""
         real = (ids != pad).flip(1).cumsum(1).flip(1) > 0
         real[:, 0] = True
-        return cls.of(real, causal=True)
+        return cls(real, causal=True)
 
     def pack(self, padded: Tensor) -> Tensor:
-        flat = padded.flatten(0, 1)
-        return flat if self.slots is None else _Move.apply(flat, self, True)
+        return self.merge_heads(padded.unsqueeze(1))
 
     def unpack(self, packed: Tensor) -> Tensor:
-        flat = packed if self.slots is None else _Move.apply(packed, self, False)
-        return flat.unflatten(0, self.real.shape)
+        return self.split_heads(packed, 1).squeeze(1)
+
+    def split_heads(self, packed: Tensor, heads: int) -> Tensor:
+        """From (tokens, heads * size) to (rows, heads, length, size)."""
+        rows, length = self.real.shape
+        size = packed.shape[1] // heads
+        if not self.skips_padding:
+            return packed.view(rows, length, heads, size).transpose(1, 2)
+        return _Move.apply(packed.reshape(-1, size), self._index(heads), False).view(
+            rows, heads, length, size
+        )
+
+    def merge_heads(self, padded: Tensor) -> Tensor:
+        """From (rows, heads, length, size) to (tokens, heads * size)."""
+        _, heads, _, size = padded.shape
+        if not self.skips_padding:
+            return padded.transpose(1, 2).reshape(-1, heads * size)
+        return _Move.apply(padded.reshape(-1, size), self._index(heads), True).view(-1, heads * size)
 
     def visible(self) -> Tensor:
         """Which of these positions a query may attend to; broadcasts to (rows, heads, queries, keys)."""
@@ -50,22 +56,42 @@ class Layout(NamedTuple):
             return self.real.new_ones(length, length).tril()
         return self.real[:, None, None, :]
 
+    def _index(self, heads: int) -> "_Index":
+        if heads not in self._indices:
+            self._indices[heads] = _Index.of(self.real, heads)
+        return self._indices[heads]
+
+
+@dataclass(frozen=True)
+class _Index:
+    """Relates vectors in the packed order (token, head) to those in the padded order (row, head, position)."""
+
+    to_packed: Tensor
+    to_padded: Tensor
+    padding: Tensor
+
+    @classmethod
+    def of(cls, real: Tensor, heads: int) -> "_Index":
+        rows, length = real.shape
+        places = torch.arange(rows * heads * length).view(rows, heads, length).transpose(1, 2)
+        to_packed = places[real].flatten()
+        to_padded = places.new_zeros(places.numel()).scatter_(0, to_packed, torch.arange(len(to_packed)))
+        return cls(to_packed, to_padded, places[~real].flatten())
+
+    def move(self, vectors: Tensor, packing: bool) -> Tensor:
+        if packing:
+            return vectors.index_select(0, self.to_packed)
+        return vectors.index_select(0, self.to_padded).index_fill_(0, self.padding, 0)
+
 
 class _Move(torch.autograd.Function):
     """Packing and unpacking are each other's gradient, which saves autograd's slow `index_add`."""
 
     @staticmethod
-    def forward(ctx: Any, values: Tensor, layout: Layout, packing: bool) -> Tensor:
-        ctx.layout, ctx.packing = layout, packing
-        return _move(values, layout, packing)
+    def forward(ctx: Any, vectors: Tensor, index: _Index, packing: bool) -> Tensor:
+        ctx.index, ctx.packing = index, packing
+        return index.move(vectors, packing)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return _move(gradient, ctx.layout, not ctx.packing), None, None
-
-
-def _move(values: Tensor, layout: Layout, packing: bool) -> Tensor:
-    assert layout.slots is not None and layout.tokens is not None and layout.holes is not None
-    if packing:
-        return values.index_select(0, layout.slots)
-    return values.index_select(0, layout.tokens).index_fill_(0, layout.holes, 0)
+        return ctx.index.move(gradient, not ctx.packing), None, None

@@ -68,9 +68,10 @@ def _packed_inputs(
     if mask is None or mask.dim() != 2:
         return None
     if not decoding and given.keys() == _ENCODER_ARGUMENTS:
-        return given["input_ids"], Layout.of(mask.bool()), None, None
+        return given["input_ids"], Layout(mask.bool()), None, None
     if decoding and given.keys() == _DECODER_ARGUMENTS and not given["use_cache"]:
-        ids, source = given["input_ids"], Layout.of(mask.bool())
-        target = Layout.of_target(ids, stack.config.pad_token_id)
+        ids, source = given["input_ids"], Layout(mask.bool())
+        pad = stack.config.pad_token_id
+        target = Layout.of_target(ids, -1 if pad is None else pad)
         return ids, target, source.pack(given["encoder_hidden_states"]), source
     return None

@@ -1,9 +1,11 @@
 import copy
+import sys
 
 import peft
 import pytest
 import torch
 import transformers
+from torch.distributed.fsdp import fully_shard
 from torch.utils.flop_counter import FlopCounterMode
 
 from couple.models.fast import tune
@@ -142,6 +144,14 @@ def test_other_calls_in_training_mode_run_the_stock_code(family):
     assert_same(actual.encoder_hidden_states, expected.encoder_hidden_states)
 
 
+@pytest.fixture
+def process_group(monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo" if sys.platform == "linux" else "lo0")
+    torch.distributed.init_process_group("gloo", store=torch.distributed.HashStore(), rank=0, world_size=1)
+    yield
+    torch.distributed.destroy_process_group()
+
+
 @pytest.mark.parametrize("family", ["M2M100", "T5"])
 class TestTogetherWith:
     def test_a_deep_copy(self, family):
@@ -156,6 +166,7 @@ class TestTogetherWith:
         assert_same(outcome(tuned(with_lora(build(family)))), expected)
         assert_same(outcome(with_lora(tuned(build(family)))), expected)
 
+    @pytest.mark.filterwarnings("ignore:`gradient_checkpointing_enable` is deprecated")
     @pytest.mark.parametrize("reentrant", [False, True])
     def test_gradient_checkpointing_and_dropout(self, family, reentrant):
         net = tuned(build(family, 0.1))
@@ -163,6 +174,16 @@ class TestTogetherWith:
         assert not torch.equal(outcome(net, seed=1)["states"], expected["states"])
         net.gradient_checkpointing_enable({"use_reentrant": reentrant})
         assert_same(outcome(net), expected)
+
+    @pytest.mark.usefixtures("process_group")
+    def test_sharded_layers(self, family):
+        net = tuned(build(family))
+        mesh = torch.distributed.init_device_mesh("cpu", (1,))
+        for stack in (net.get_encoder(), net.get_decoder()):
+            for layer in stack.block if family == "T5" else stack.layers:
+                fully_shard(layer, mesh=mesh)
+        actual = {name: getattr(part, "full_tensor", part.clone)() for name, part in outcome(net).items()}
+        assert_same(actual, outcome(build(family)))
 
     def test_autocast(self, family):
         forward = torch.autocast("cpu", torch.bfloat16)(states)
