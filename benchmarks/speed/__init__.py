@@ -1,0 +1,1 @@
+"""Training speed of couple and its peers, in alternation on one machine."""
