@@ -44,7 +44,8 @@ def _cat(corpus: Corpus) -> None:
         record = _record(unit) if isinstance(unit, Row) else None
         if record:
             line = _CONTROLS.sub(
-                lambda match: f"\\u{ord(match[0]):04x}", json.dumps(record, ensure_ascii=False)
+                lambda match: f"\\u{ord(match[0]):04x}",
+                json.dumps(record, ensure_ascii=False, sort_keys=True),
             )
             sys.stdout.buffer.write(f"{line}\n".encode())
             printed += 1

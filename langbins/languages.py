@@ -120,7 +120,8 @@ def expected_script(language: str) -> str | None:
 
 
 def is_common(language: str) -> bool:
-    """Whether it is one of some 1,300 better known languages. Nearly any three letters are some code."""
+    """Whether it is a better known language, one whose script is on record."""
+    # Nearly any three letters are the code of some language.
     subtag = language.split("-")[0]
     return len(subtag) == 2 or _usual_script(subtag) is not None
 

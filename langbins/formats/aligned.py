@@ -18,7 +18,7 @@ def read(corpus: Corpus) -> Iterator[Row]:
         if None in texts:
             _check_ends(corpus, line, texts, readers)
             return
-        yield Row(dict(zip(languages, texts, strict=False)), line)
+        yield Row(dict(zip(languages, texts)), line)  # noqa: B905 (a keyword slows every row)
 
 
 def _language(corpus: Corpus) -> str:

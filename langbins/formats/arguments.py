@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
+from typing import NamedTuple
 
 from langbins.corpus import Corpus
 from langbins.errors import InputError
@@ -10,6 +12,15 @@ from langbins.formats import aligned
 from langbins.formats.detection import reader_for
 from langbins.formats.names import parse_file_name
 from langbins.languages import canonical
+
+_LABELLED = ""  # the family of the files whose language the user gave
+
+
+class _File(NamedTuple):
+    path: Path
+    is_plain: bool
+    language: str | None = None
+    family: str | None = None
 
 
 def from_arguments(
@@ -27,53 +38,58 @@ def from_arguments(
     )
     if len(set(options.languages)) < len(languages):
         raise InputError(f"`languages` names a language twice: {', '.join(languages)}. Name each once.")
-    found: list[Corpus | dict[str, Path]] = []
-    latest: dict[str, dict[str, Path]] = {}
-    for argument, (language, family, path) in zip(arguments, _describe(arguments, options), strict=True):
-        if language is None:
-            found.append(replace(options, path=Path(argument)))
-            continue
-        if family not in latest or language in latest[family]:
-            latest[family] = {}
-            found.append(latest[family])
-        latest[family][language] = path
-    return [each if isinstance(each, Corpus) else _aligned(each, options) for each in found]
+    files = [_describe(argument, encoding) for argument in arguments]
+    if not columns:
+        files = _label_in_order(files, options.languages)
+    # `columns` is meant for the tables. Where there is none, the plain files' reader objects to it.
+    plain = options if all(file.is_plain for file in files) else replace(options, columns={})
+    return [_corpus(group, plain if group[0].language else options) for group in _groups(_join_lone(files))]
 
 
-def _describe(arguments: Sequence[str], options: Corpus) -> list[tuple[str | None, str, Path]]:
-    """Each argument's language if it is a line-aligned file, the family that it belongs to, and its path."""
-    described: list[tuple[str | None, str, Path]] = []
-    unnamed = []
-    for argument in arguments:
-        label, equals, file = argument.partition("=")
-        path = Path(argument)
-        if equals and "/" not in label and not path.exists():
-            described.append((canonical(label), "", Path(file).expanduser()))
-        elif path.is_file() and reader_for(Corpus(path=path, encoding=options.encoding)) is not aligned:
-            described.append((None, "", path))
+def _describe(argument: str, encoding: str | None) -> _File:
+    path = Path(argument)
+    label, equals, rest = argument.partition("=")
+    if equals and "/" not in label and not path.exists():
+        return _File(Path(rest).expanduser(), True, canonical(label), _LABELLED)
+    if path.is_file() and reader_for(Corpus(path=path, encoding=encoding)) is not aligned:
+        return _File(path, False)
+    return _File(path, True, *parse_file_name(path))
+
+
+def _label_in_order(files: list[_File], languages: tuple[str, ...]) -> list[_File]:
+    """`train.src train.tgt` take their languages from `languages`."""
+    unnamed = [file for file in files if file.is_plain and not file.language]
+    if len(languages) < 2 or len(unnamed) % len(languages):
+        return files
+    turns = cycle(languages)
+    return [
+        file._replace(language=next(turns), family=_LABELLED) if file in unnamed else file for file in files
+    ]
+
+
+def _join_lone(files: list[_File]) -> list[_File]:
+    """`en=source.txt test.de` is a pair."""
+    plain = [file for file in files if file.language]
+    if len(plain) != 2 or all(file.family != _LABELLED for file in plain):
+        return files
+    return [file._replace(family=_LABELLED) if file.language else file for file in files]
+
+
+def _groups(files: list[_File]) -> list[list[_File]]:
+    """A file joins the latest group of its family, unless that has its language already."""
+    groups: list[list[_File]] = []
+    latest: dict[str | None, list[_File]] = {}
+    for file in files:
+        group = latest.get(file.family, [])
+        if file.language and group and all(other.language != file.language for other in group):
+            group.append(file)
         else:
-            name = parse_file_name(path)
-            described.append((name.language, name.family, path))
-            if name.language is None:
-                unnamed.append(len(described) - 1)
-    count = len(options.languages)
-    if count > 1 and len(unnamed) % count == 0 and not options.columns:  # train.src train.tgt
-        for position, index in enumerate(unnamed):
-            described[index] = (options.languages[position % count], "", described[index][2])
-    families = [family for language, family, _ in described if language]
-    if families.count("") == 1:  # en=source.txt test.de
-        described = [
-            (code, family if families.count(family) > 1 else "", path) for code, family, path in described
-        ]
-    return described
+            latest[file.family] = [file]
+            groups.append(latest[file.family])
+    return groups
 
 
-def _aligned(files: dict[str, Path], options: Corpus) -> Corpus:
-    (language, path), *others = files.items()
-    if not others and parse_file_name(path).language == language and _is_plain(path, options):
-        return replace(options, path=path)
-    return replace(options, files=files, columns={})
-
-
-def _is_plain(path: Path, options: Corpus) -> bool:
-    return not path.is_file() or reader_for(Corpus(path=path, encoding=options.encoding)) is aligned
+def _corpus(group: list[_File], options: Corpus) -> Corpus:
+    if len(group) == 1 and group[0].family != _LABELLED:
+        return replace(options, path=group[0].path)
+    return replace(options, files={file.language: file.path for file in group if file.language})

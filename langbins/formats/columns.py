@@ -9,7 +9,7 @@ from typing import NamedTuple
 from langbins.corpus import Corpus
 from langbins.errors import InputError
 from langbins.formats import names
-from langbins.languages import best_match
+from langbins.languages import best_match, is_common, parse
 
 SAMPLE_ROWS = 200
 
@@ -59,17 +59,24 @@ class Columns:
         if fold(name) in self._given:
             return self._given[fold(name)]
         language = names.column_language(name)
+        if language is None and parse(name) in self._corpus.languages:
+            language = parse(name)
         # One entry of `columns` completes a header. Two or more say all that is to be read.
         unasked = len(self._corpus.columns) > 1 and language not in self._corpus.languages
         if unasked or language in self._given.values():
             return None
-        return None if fold(name) in _DOUBTFUL and self._numbers_rows(name) else language
+        return None if language is None or self._describes_rows(name, language) else language
 
-    def _numbers_rows(self, name: str) -> bool:
+    def _describes_rows(self, name: str, language: str) -> bool:
+        """Whether a column that is named like a language holds the rows' numbers, keys or scores."""
         cells = self._sample.get(name, [])
+        asked = language in self._corpus.languages
+        if fold(name) not in _DOUBTFUL:
+            enough = len(cells) >= (3 if is_common(language) else 1)
+            return enough and not asked and not any(map(str.isalpha, "".join(cells)))
         if holds_identifiers(cells):
-            return True
-        if names.column_language(name) in self._corpus.languages or len(cells) < 5 or _has_phrases(cells):
+            return bool(cells) or not asked
+        if asked or len(cells) < 5 or _has_phrases(cells):
             return False
         if not self._corpus.languages and any(map(_has_phrases, self._sample.values())):
             raise InputError(
@@ -104,7 +111,7 @@ class Columns:
         unread = [
             name for name, cells in self._sample.items() if not (self.get(name) or holds_identifiers(cells))
         ]
-        unknown = [name for name in unread if fold(name) not in names.BOOKKEEPING]
+        unknown = [name for name in unread if not _is_bookkeeping(name)]
         if len(self.languages) == 1 and not self._given and (unknown or any(map(is_role, unread))):
             raise self._error(f"only one column or key is named after a language ({self.languages[0]})")
         if unknown:
@@ -135,6 +142,12 @@ def holds_identifiers(cells: Sequence[str]) -> bool:
     """Whether a column is one of numbers, dates or keys such as `menu.open`, or is empty."""
     filled = [cell.strip()[:200] for cell in cells if cell.strip()]
     return sum(bool(_IDENTIFIER.fullmatch(cell)) for cell in filled) >= 0.6 * len(filled)
+
+
+def _is_bookkeeping(name: str) -> bool:
+    """`alt` is not read either, but it may have been meant as Altai, so that is said."""
+    language = None if is_role(name) else parse(name)
+    return fold(name) in names.BOOKKEEPING and not (language and is_common(language))
 
 
 def _has_phrases(cells: Sequence[str]) -> bool:

@@ -102,7 +102,7 @@ def _sample(head: list[str], separator: str) -> list[list[str]]:
 
 
 def _is_quoted(corpus: Corpus, separator: str, width: int) -> bool:
-    """Whether every cell that opens a quote is as a spreadsheet writes it. This takes a pass over the file."""
+    """Whether every cell that opens a quote is as a spreadsheet writes it, in the whole file."""
     lines = enumerate(read_lines(corpus.paths[0], corpus.encoding), 1)
     opener, quoted = separator + '"', False
     with suppress(_BadQuote):
@@ -134,7 +134,7 @@ def _unquoted(path: Path, lines: Lines, separator: str) -> Iterable[Numbered]:
 
 
 def _split(line: str, lines: Lines, separator: str) -> list[str]:
-    """One row, with further lines for quoted cells. The csv module rejects lone carriage returns and long cells."""
+    """One row, of as many lines as it takes. The csv module rejects lone carriage returns and long cells."""
     cells, at, padded = [], 0, separator in _ALWAYS_QUOTED
     while True:
         opening = _OPENING_QUOTE.match(line, at)

@@ -22,14 +22,14 @@ def reader_for(corpus: Corpus) -> ModuleType:
     for reader in _SELF_DESCRIBING:
         if reader.recognises(head, text):
             return reader
+    if extension == ".xml" or _OTHER_MARKUP.match(text):
+        raise InputError(
+            f"{corpus.path} is markup, but neither TMX nor XLIFF. Export it as TMX, CSV or text."
+        )
     if names.file_language(extension[1:]):
         return aligned
     for reader in _SELF_DESCRIBING:
         if extension in reader.EXTENSIONS and not delimited.looks_like_table(corpus, text):
             return reader
-    if extension == ".xml" or _OTHER_MARKUP.match(text):
-        raise InputError(
-            f"{corpus.path} is markup, but neither TMX nor XLIFF. Export it as TMX, CSV or text."
-        )
     has_columns = extension in delimited.EXTENSIONS or corpus.columns or len(corpus.languages) > 1
     return delimited if has_columns or delimited.looks_like_table(corpus, text) else aligned

@@ -31,7 +31,7 @@ def find_header(corpus: Corpus, rows: Sequence[Cells]) -> Header | None:
         counts = [len(given.intersection(map(fold, cells))) for cells in rows[: MAX_TITLE_ROWS + 1]]
         return Header(counts.index(max(counts)), max(counts)) if any(counts) else None
     for index, cells in enumerate(rows[: MAX_TITLE_ROWS + 1]):
-        if _is_clear(corpus, _languages(cells)) and (index >= first or len(cells) > 1):
+        if _is_clear(corpus, _languages(cells)) and _are_titles(rows[:index], cells):
             return Header(index, len(_languages(cells)))
     for index in dict.fromkeys([first, 0]):
         if recognised := _weak_evidence(corpus, rows[index], rows[index + 1 :]):
@@ -58,6 +58,11 @@ def _is_clear(corpus: Corpus, found: set[str]) -> bool:
     if len(corpus.languages) > 1:
         return all(serves(found, language) for language in corpus.languages)
     return sum(map(languages.is_common, found - {"id", "no"})) > 1
+
+
+def _are_titles(above: Sequence[Cells], header: Cells) -> bool:
+    """Below many full rows, "he, ta" is an entry in a word list, and not Hebrew and Tamil."""
+    return sum(len(_filled(cells)) >= len(_filled(header)) for cells in above) <= 3
 
 
 def _weak_evidence(corpus: Corpus, cells: Cells, below: Sequence[Cells]) -> int:

@@ -15,8 +15,9 @@ from langbins.formats.text import MAX_LINE, read_blocks
 EXTENSIONS = (".json", ".jsonl", ".ndjson")
 MAX_DEPTH = 100
 
-_START = re.compile(r'\s*(?:\[\s*)*\{\s*"[^"\n]*"\s*:')
-_SPACE = re.compile(r"[ \t\r\n\ufeff\x1a]*")
+# Between rows, comment lines and Markdown's fences count as space.
+_SPACE = re.compile(r"(?:[ \t\r\n\ufeff\x1a]++|(?://|#|```)[^\n]*+\n)*+")
+_START = re.compile(_SPACE.pattern + r'[\[\s]*+\{\s*"[^"\n]*"\s*:')
 _TOO_LARGE = object()
 
 
@@ -68,6 +69,7 @@ class _Walker:
         too_large = self._error(f"a value of more than {MAX_LINE:,} characters")
         if not self._take("{"):
             raise too_large
+        holders: set[str] = set()  # the first keys that lead to rows
         for _ in self._members("}"):
             key, end = self._decode()
             self._advance(end)
@@ -79,11 +81,12 @@ class _Walker:
                 or self._has_rows(value)
                 or (key == "sentences" and isinstance(value, list))
             ):
-                must_hold_rows = False
+                holders.add(key if len(holders) < 100 else "")
+                names.check_one_split(holders, str(self._path))
                 yield from self._rows(depth + 1)
             else:
                 self._advance(end)
-        if must_hold_rows:
+        if must_hold_rows and not holders:
             raise too_large
 
     def _holds_rows(self, value: Any) -> bool:
@@ -93,7 +96,7 @@ class _Walker:
         if isinstance(value.get("sentences"), list):
             return True
         nested = [inner for inner in value.values() if isinstance(inner, list | dict)]
-        return bool(nested) and len(self._text_keys(value)) < 2 and any(map(self._has_rows, nested))
+        return bool(nested) and not self._text_keys(value) and any(map(self._has_rows, nested))
 
     def _has_rows(self, value: Any, depth: int = 0) -> bool:
         if depth > MAX_DEPTH:
@@ -129,7 +132,8 @@ class _Walker:
             if at_the_edge and not self._ended:
                 return _TOO_LARGE, self._at
             self._advance(min(error.pos, len(self._text.rstrip())))
-            raise self._error(f"not valid JSON ({error.msg.removesuffix(' at')})") from None
+            near = self._text[max(self._at - 15, 0) : self._at + 15]
+            raise self._error(f"not valid JSON near {near!r} ({error.msg.removesuffix(' at')})") from None
         return (value, end) if end - self._at <= MAX_LINE else (_TOO_LARGE, self._at)
 
     def _take(self, character: str) -> bool:
@@ -152,7 +156,7 @@ class _Walker:
         while size < 2 * MAX_LINE and not self._ended:
             block = next(self._blocks, None)
             self._ended = block is None
-            pieces.append(block or "")
+            pieces.append("\n" if block is None else block)
             size += len(pieces[-1])
         self._text, self._at = "".join(pieces), 0
 
@@ -175,5 +179,5 @@ class _Walker:
 
     def _error(self, problem: str) -> InputError:
         return InputError(
-            f'{self._path}, line {self._line}: {problem}. Write each row like {{"en": "Hello", "et": "Tere"}}.'
+            f'{self._path}, line {self._line}: {problem}. Write rows like {{"en": "Hello", "et": "Tere"}}.'
         )

@@ -36,7 +36,8 @@ def units(corpus: Corpus, root: str, *tags: str) -> Iterator[Element]:
     path = corpus.paths[0]
     parser: Any = etree.XMLPullParser(
         tag=["{*}" + tag for tag in tags],
-        resolve_entities=False,
+        # `_blocks` lets none be declared. With False, lxml would hide the error for `&nbsp;`.
+        resolve_entities="internal",  # type: ignore[arg-type]
         no_network=True,
         load_dtd=False,
         remove_comments=True,
@@ -50,8 +51,9 @@ def units(corpus: Corpus, root: str, *tags: str) -> Iterator[Element]:
                 _free(element)
         parser.close()
     except etree.XMLSyntaxError as error:
+        cause = str(error.msg).split(", line ")[0].strip()
         raise InputError(
-            f"{path}, line {error.lineno}: not well-formed XML ({str(error.msg).split(', line ')[0].strip()}). "
+            f"{path}, line {error.lineno}: not well-formed XML ({cause}). "
             "Correct it, or export the file again."
         ) from None
 
@@ -60,7 +62,7 @@ def text_of(element: Element | None, path: Path) -> str:
     """A segment's text, without its inline markup."""
     if element is None:
         return ""
-    text = "".join(_pieces(element, path))
+    text = "".join(_pieces(element))
     if len(text) > MAX_LINE:
         raise too_long(path, element.sourceline)
     return text
@@ -75,25 +77,24 @@ def _blocks(corpus: Corpus, root: str) -> Iterator[str]:
     path = corpus.paths[0]
     blocks = read_blocks(path, corpus.encoding or declared_encoding(path, _ENCODING))
     head = _DECLARATION.sub(lambda match: "\n" * match[0].count("\n"), next(blocks))
-    if declared := re.search(r"<!DOCTYPE[^>\[]*\[.*?<!ENTITY", head[:10_000], re.S):
-        raise _entity_error(path, declared.string.count("\n", 0, declared.end()) + 1, "<!ENTITY>")
-    if root_name(head) != root:
-        raise InputError(f"{path} does not begin with <{root}>, as its extension says. Export it again.")
+    start = _ROOT.match(head)
+    if not start or start[1] != root:
+        raise InputError(f"{path} is empty or does not begin with <{root}>. Export it again.")
+    if "<!ENTITY" in start[0]:
+        raise InputError(f"{path} has <!ENTITY> declarations, and entities are not expanded. Write them out.")
     return chain([head], blocks)
 
 
-def _pieces(element: Element, path: Path) -> Iterator[str]:
+def _pieces(element: Element) -> Iterator[str]:
     yield element.text or ""
     for child in element:
-        if not isinstance(child.tag, str):
-            raise _entity_error(path, element.sourceline, child.text)
         name = local_name(child)
         if name in _CODES:
             yield " " if _is_break(child) else ""
         elif name == "cp":
             yield _code_point(child.get("hex", ""))
         elif child.get("mtype") != "x-sdl-deleted":
-            yield from _pieces(child, path)
+            yield from _pieces(child)
         yield child.tail or ""
 
 
@@ -116,7 +117,3 @@ def _free(element: Element) -> None:
     for node in (element, *element.iterancestors()):
         while node.getparent() is not None and node.getprevious() is not None:
             del node.getparent()[0]
-
-
-def _entity_error(path: Path, line: int, entity: str) -> InputError:
-    return InputError(f"{path}, line {line}: entities are not expanded ({entity}). Write out their text.")

@@ -1,11 +1,13 @@
 """The language that a column's name or a file's name declares."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from langbins import languages
+from langbins.errors import InputError
 from langbins.formats.text import COMPRESSED
 
 SOURCE_WORDS = frozenset({"source", "src", "original", "input"})
@@ -15,13 +17,18 @@ ROLE_WORDS = SOURCE_WORDS | TARGET_WORDS | TEXT_WORDS
 
 # Most of these are also the code or a name of some language. `columns` and `LANG=FILE` can still name it.
 _BOOKKEEPING = """
-    age all alt art author bad bak bin bpe category col comment comments context csv dat date day dev dia dir doc
-    domain end err ext gender hyp ids idx index key lab label lang language len license line loc log low male
-    max meta mix mono name new note notes num old ord org out page pos pot pre raw ref row score see seg seq set sex
-    sid source speaker split spm src status sub sum sys tab tag tags tgt tid time title tmp tmx tok top topic
-    trg trn tst tsv txt type uid uri url utt val ver xlf xls xml zip
+    age alt author category col comment comments context date day dia doc domain end err gender hyp ids idx
+    index key lab label lang language len license line loc male max meta metadata name new note notes num old
+    ord org page pos raw ref row score see seg seq set sex sid source speaker split src status sub sum sys tag
+    tags tgt tid time title tok top topic trg txt type uid uri url utt val ver
+"""
+_IN_FILE_NAMES = """
+    all bad bak big bin bio bpe csv dat dev law log med mix mono one out pot pre spm tab ted tmp tmx trn tst
+    tsv two xlf xls xml zip
 """
 BOOKKEEPING = frozenset(_BOOKKEEPING.split())
+_FILE_WORDS = BOOKKEEPING | frozenset(_IN_FILE_NAMES.split())
+_SPLITS = {"train", "dev", "val", "valid", "validation", "test"}
 
 
 class FileName(NamedTuple):
@@ -43,6 +50,13 @@ def column_language(name: str) -> str | None:
     parts = re.findall(r"[^\s_.:()\[\]]+", name)
     rest = [part for part in parts if part.casefold() not in ROLE_WORDS]
     return column_language("_".join(rest)) if 0 < len(rest) < len(parts) else None
+
+
+def check_one_split(parts: Iterable[str], place: str) -> None:
+    """A file's sheets or groups are read as one corpus, which must not mix training and test data."""
+    splits = sorted({part for part in parts if part.casefold() in _SPLITS})
+    if len(splits) > 1:
+        raise InputError(f"{place} holds the splits {', '.join(splits)}. Save each in a file of its own.")
 
 
 def extension(path: Path) -> str:
@@ -80,7 +94,7 @@ def _stem_language(stem: str) -> tuple[str | None, str]:
 
 
 def file_language(part: str) -> str | None:
-    if part.casefold() in BOOKKEEPING or _is_pair(part):
+    if part.casefold() in _FILE_WORDS or _is_pair(part):
         return None
     if language := languages.parse_code(part):
         return language
@@ -94,4 +108,4 @@ def _is_pair(part: str) -> bool:
     pair = re.fullmatch(r"([a-z]{2,3})[-_]([a-z]{2,3})", part)
     if not pair or part.replace("_", "-") in ("pt-br", "pt-pt", "zh-tw") or pair[1] == pair[2]:
         return False
-    return all(code not in BOOKKEEPING and languages.parse_code(code) for code in pair.groups())
+    return all(code not in _FILE_WORDS and languages.parse_code(code) for code in pair.groups())

@@ -20,7 +20,7 @@ def read_records(corpus: Corpus, numbered: Iterable[tuple[int, Record]]) -> Iter
     sample: dict[str, list[str]] = {}
     for _, record in first:
         for key, value in record.items():
-            sample.setdefault(key, []).append(str(value) if isinstance(value, str | int | float) else "")
+            sample.setdefault(key, []).append("" if value is None or isinstance(value, bool) else str(value))
     columns = Columns(corpus, sample, f"{corpus.path or corpus.name}, line {first[0][0]}")
 
     @lru_cache(maxsize=1024)

@@ -20,18 +20,20 @@ def select(corpus: Corpus, units: Iterable[Row | Skipped]) -> Iterator[Row | Ski
         served.update(found)
         return found
 
+    exactly = set(wanted)
     for unit in units:
         if isinstance(unit, Skipped):
             yield unit
             continue
-        offered = tuple(unit.texts)
+        if unit.texts.keys() == exactly:
+            served = exactly
+            yield unit
+            continue
         try:
-            found = sources(offered)
+            found = sources(tuple(unit.texts))
         except InputError as error:
             raise InputError(f"{corpus.name}, line {unit.line}: in `languages`, {error}") from None
-        if offered == wanted:
-            yield unit
-        elif found:
+        if found:
             texts = {
                 language: unit.texts[found[language]] if language in found else "" for language in wanted
             }

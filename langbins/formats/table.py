@@ -40,7 +40,7 @@ def read_table(corpus: Corpus, grid: Iterable[Numbered], name: str) -> Iterator[
 
 
 def without_blank_rows(grid: Iterable[Numbered]) -> Iterator[Numbered]:
-    return (row for row in grid if any(map(str.strip, row[1])))
+    return (row for row in grid if row[1][0].strip() or "".join(row[1]).strip())
 
 
 def usual_width(rows: Iterable[Cells]) -> int:
@@ -61,7 +61,9 @@ def _body(
             # A separator inside a text has shifted the cells after it, and there is no telling which.
             yield Skipped("too many cells", line, " | ".join(cells))
             continue
-        texts = {language: cells[index] for language, index in text_at}
+        texts = {}
+        for language, index in text_at:  # faster than a comprehension, over millions of rows
+            texts[language] = cells[index]
         if cells == header:
             yield Skipped("repeated header", line, " | ".join(cells))
         elif variety_at:
@@ -109,12 +111,12 @@ def _in_order(corpus: Corpus, width: int, sample: Sequence[Cells], place: str) -
     if not count:
         raise InputError(
             f"{place}: no header names the languages. The first row is {_preview(sample[0])}. Without a "
-            "header, set `languages` (--languages en,et); with another, `columns` (--columns NAME=en,NAME=et)."
+            "header, set `languages` (--languages en,et); else `columns` (--columns NAME=en,NAME=et)."
         )
     if width < count:
         raise InputError(
             f"{place}: `languages` names {count} languages, but the rows do not have {count} columns. "
-            "Separate the columns with tabs, or give one line-aligned file for each language."
+            "Separate the columns with tabs, or give a line-aligned file for each language (en=FILE et=FILE)."
         )
     cells = [_column(sample, index) for index in range(width)]
     prose = [index for index in range(width) if not holds_identifiers(cells[index])]

@@ -91,7 +91,7 @@ def preview(head: bytes, encoding: str | None = None) -> str:
 
 
 def declared_encoding(path: Path, declaration: bytes) -> str | None:
-    """The encoding that group 1 of this pattern finds in the file's head, unless it cannot be the true one."""
+    """The encoding that group 1 of this pattern finds in the file's head, if that can be true."""
     match = re.search(declaration, first_bytes(path))
     try:
         name = codecs.lookup(match[1].decode()).name if match else ""
@@ -110,15 +110,15 @@ def read_bytes(source: Source) -> Iterator[bytes]:
     try:
         with ExitStack() as stack:
             if isinstance(source, str | os.PathLike):
-                stream: Any = stack.enter_context(Path(source).open("rb"))
+                stream: Any = stack.enter_context(Path(source).open("rb", _BLOCK))
             elif hasattr(source, "peek"):
                 stream = source
             else:
-                stream = io.BufferedReader(source)  # type: ignore[type-var]
+                stream = io.BufferedReader(source, _BLOCK)
                 stack.callback(stream.detach)
             for magic, decompress in _DECOMPRESSORS.items():
                 if re.match(magic, stream.peek(16)):
-                    stream = io.BufferedReader(stack.enter_context(decompress(stream)))
+                    stream = io.BufferedReader(stack.enter_context(decompress(stream)), _BLOCK)
                     break
             while chunk := stream.read1(_BLOCK):
                 yield chunk
@@ -166,7 +166,28 @@ def _with_line_feeds(blocks: Iterator[str]) -> Iterator[str]:
 
 def _encoding(head: bytes, given: str | None) -> tuple[bytes, str]:
     mark = next((mark for mark in _MARKS if head.startswith(mark)), b"")
-    return mark, _MARKS.get(mark) or given or _unmarked_encoding(head)
+    if mark:
+        return mark, _MARKS[mark]
+    if given is None:
+        return mark, _unmarked_encoding(head)
+    # One `encoding` serves all files of a corpus, though some may be UTF-8 already.
+    return mark, "utf-8" if _is_code_page(given) and _is_clearly_utf8(head) else given
+
+
+def _is_code_page(encoding: str) -> bool:
+    decoder = _decoder(encoding, errors="replace")
+    try:
+        return all(decoder.decode(bytes([byte])) for byte in range(128, 256))
+    except UnicodeError:
+        return False
+
+
+def _is_clearly_utf8(head: bytes) -> bool:
+    """Text in a code page is next to never valid UTF-8, unless it is plain ASCII."""
+    try:
+        return not _decoder("utf-8").decode(head).isascii()
+    except UnicodeDecodeError:
+        return False
 
 
 def _unmarked_encoding(head: bytes) -> str:

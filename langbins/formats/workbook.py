@@ -8,12 +8,13 @@ from langbins.corpus import Corpus, Row, Skipped
 from langbins.errors import InputError
 from langbins.formats.columns import SAMPLE_ROWS
 from langbins.formats.header import find_header
+from langbins.formats.names import check_one_split
 from langbins.formats.table import Numbered, read_table, without_blank_rows
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
 
-EXTENSIONS = ()
+EXTENSIONS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def recognises(head: bytes, text: str) -> bool:
@@ -30,7 +31,7 @@ def read(corpus: Corpus) -> Iterator[Row | Skipped]:
             yield from _sheets(corpus, book)
     except CalamineError as error:
         raise InputError(
-            f"{path} is not a workbook that can be read ({error}). Unpack it if it is an archive, "
+            f"{path} is empty, damaged or no workbook ({error}). Unpack it if it is an archive, "
             "or save it again as .xlsx without a password."
         ) from None
 
@@ -46,11 +47,12 @@ def _sheets(corpus: Corpus, book: "CalamineWorkbook") -> Iterator[Row | Skipped]
             rows = [cells for _, cells in islice(without_blank_rows(_grid(book, sheet.name)), SAMPLE_ROWS)]
             if rows:
                 header = find_header(corpus, rows)
-                evidence[sheet.name] = min(header.recognised, 2) if header else -(max(map(len, rows)) < 2)
+                evidence[sheet.name] = min(header.recognised, 2) if header else 0, len(rows[0]) > 1
+    check_one_split(evidence, str(corpus.path))
     for name, recognised in evidence.items():
         # Beside a sheet with a header, one without holds notes.
         if recognised < max(evidence.values()):
-            yield Skipped("sheet without a header of languages", 1, name)
+            yield Skipped("sheet without a header of two languages", 1, name)
         else:
             yield from read_table(corpus, _grid(book, name), f"{corpus.path}, sheet {name!r}")
 
