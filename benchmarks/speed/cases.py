@@ -22,7 +22,7 @@ class Work:
     def flops_per_token(self, vocab_size: int, sources_per_target: float) -> float:
         """Of the linear layers and the head, forward and backward, for one real target token."""
         square, ffn = self.width**2, 2 * self.width * self.ffn
-        # Both sides have six square projections a layer: the keys and values of cross-attention are the source's.
+        # Each side has six square projections a layer: cross-attention's keys and values are the source's.
         return 6 * (self.layers * (6 * square + ffn) * (1 + sources_per_target) + vocab_size * self.width)
 
 

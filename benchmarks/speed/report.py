@@ -23,8 +23,9 @@ def case_line(name: str, case: Case, rounds: Sequence[Round]) -> str:
         return f"{name:18}not measured: a job failed in every round"
     rival = max(case.rivals, key=lambda job: median(results[job].rate for results in whole))
     speeds = [results[case.job].rate / results[rival].rate for results in whole]
+    each = ", ".join(f"{speed:.2f}" for speed in speeds)
     line = (
-        f"{name:18}{median(speeds):.2f} times {rival.name} ({', '.join(f'{speed:.2f}' for speed in speeds)}); "
+        f"{name:18}{median(speeds):.2f} times {rival.name} ({each}); "
         f"target {case.speed:.3g}: {_verdict(median(speeds) >= case.speed)}"
     )
     if case.memory is None:

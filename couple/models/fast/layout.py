@@ -64,7 +64,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class _Index:
-    """Relates vectors in the packed order (token, head) to those in the padded order (row, head, position)."""
+    """Relates the packed order of vectors (token, head) to the padded one (row, head, position)."""
 
     to_packed: Tensor
     to_padded: Tensor

@@ -175,6 +175,7 @@ class TestTogetherWith:
         net.gradient_checkpointing_enable({"use_reentrant": reentrant})
         assert_same(outcome(net), expected)
 
+    @pytest.mark.filterwarnings("ignore:.*returned a view tensor")  # T5's position bias, handed on
     @pytest.mark.usefixtures("process_group")
     def test_sharded_layers(self, family):
         net = tuned(build(family))
