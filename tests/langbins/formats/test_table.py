@@ -67,7 +67,7 @@ def test_short_words_are_not_a_header(tmp_path, first):
 
 def test_an_entry_in_a_word_list_is_not_a_header(tmp_path):
     with pytest.raises(InputError, match="no header"):
-        rows(table(tmp_path, "cat|kass\ndog|koer\nfish|kala\nbird|lind\nhe|ta"))
+        rows(table(tmp_path, "horse|hobune\ndog|koer\nfish|kala\nbird|lind\nhe|ta"))
 
 
 def test_id_and_no_are_languages_when_they_hold_text(tmp_path):
