@@ -1,0 +1,1 @@
+"""Scripts that measure couple. docs/benchmarks.md has their figures."""

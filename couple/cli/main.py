@@ -1,0 +1,52 @@
+"""`couple COMMAND`. A user's mistake ends in a message and exit status 2, never in a traceback."""
+
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import NoReturn
+
+import typer
+
+from couple import launching
+from couple.cli import train
+from couple.console import printable
+from langbins.errors import InputError
+
+app = typer.Typer(
+    help="Couple translation models, so that any encoder feeds any decoder, and train them as one.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(train.train)
+
+
+@app.callback()
+def _commands() -> None:
+    pass
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        app(arguments, prog_name="couple", obj=arguments)
+    except SystemExit as ending:
+        _exit(int(ending.code or 0))
+    except Exception as error:
+        expected = isinstance(error, InputError | launching.PeerLost)
+        if launching.speaks_for_all(error):
+            print(f"Error: {printable(str(error))}" if expected else traceback.format_exc(), file=sys.stderr)
+        _exit(2 if isinstance(error, InputError) else 1)
+    _exit(0)
+
+
+def _exit(status: int) -> NoReturn:
+    if launching.world_size() > 1:
+        # Tearing a process group down can hang, or abort, once another process has gone.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)

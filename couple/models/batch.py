@@ -1,0 +1,59 @@
+"""A sub-batch as tensors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from couple.models.signals import Signals
+from langbins.bins import Example, Route
+
+
+@dataclass(frozen=True)
+class Batch:
+    route: Route
+    # A decoder-only model's source is part of `written`, and these two are then empty.
+    source: Tensor
+    mask: Tensor
+    written: Tensor
+    # The positions of the flattened `written` that predict a real token, and those tokens.
+    places: Tensor
+    labels: Tensor
+
+    @staticmethod
+    def of(route: Route, examples: Sequence[Example], encoder: Signals, decoder: Signals) -> "Batch":
+        if decoder.decoder_only:
+            sources: list[np.ndarray] = []
+            targets = [np.concatenate([example.source, example.target]) for example in examples]
+            given = [len(example.source) + example.given for example in examples]
+        else:
+            sources = [example.source for example in examples]
+            targets = [example.target for example in examples]
+            given = [example.given for example in examples]
+        written, real = padded([target[:-1] for target in targets], decoder.pad)
+        predicting = real & (torch.arange(written.shape[1]) >= torch.tensor(given)[:, None] - 1)
+        labels = np.concatenate([target[start:] for target, start in zip(targets, given, strict=True)])
+        places = predicting.flatten().nonzero()[:, 0]
+        return Batch(route, *padded(sources, encoder.pad), written, places, torch.from_numpy(labels))
+
+    def pinned(self) -> "Batch":
+        return Batch(self.route, *(tensor.pin_memory() for tensor in self._tensors()))
+
+    def to(self, device: torch.device) -> "Batch":
+        unwaited = device.type == "cuda"
+        return Batch(self.route, *(tensor.to(device, non_blocking=unwaited) for tensor in self._tensors()))
+
+    def _tensors(self) -> tuple[Tensor, ...]:
+        return self.source, self.mask, self.written, self.places, self.labels
+
+
+def padded(rows: Sequence[np.ndarray], pad: int) -> tuple[Tensor, Tensor]:
+    """The rows, padded on the right since BART's positions ignore a mask, and where their real ids are."""
+    lengths = np.array([len(row) for row in rows], np.int64)
+    real = np.arange(lengths.max(initial=0)) < lengths[:, None]
+    ids = np.full(real.shape, pad, np.int64)
+    if len(rows):
+        ids[real] = np.concatenate(rows)
+    return torch.from_numpy(ids), torch.from_numpy(real)

@@ -1,0 +1,168 @@
+"""Which models serve a direction, and whether training has made that route usable. It needs no weights."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, Literal
+
+from couple.models.blueprint import Experience, Manifest
+from couple.models.framing import Framing, Speller, source_frame, target_frame
+from couple.spec.values import split_pair, suggestion
+from langbins.bins import Direction, Route
+from langbins.errors import InputError
+from langbins.languages import near
+
+Status = Literal["trained", "pretrained", "zero-shot", "unavailable"]
+Side = Literal["outward", "inward"]
+_LISTED_LANGUAGES = 12
+
+
+class Coupling:
+    def __init__(self, manifest: Manifest, tokenizers: Mapping[str, Any]) -> None:
+        self.manifest = manifest
+        self.spellers = {
+            name: Speller(model.signals, tokenizers[name]) for name, model in manifest.models.items()
+        }
+        self.anchor = next(iter(manifest.models))
+
+    def route_for(self, direction: Direction) -> Route:
+        """The first listed model that reads the source, and the first that writes the target."""
+        readers = self._serving(direction.source, "reads", Speller.reads)
+        writers = self._serving(direction.target, "writes", Speller.writes)
+        for route in (Route(encoder, decoder) for encoder in readers for decoder in writers):
+            if self.serves(route, direction):
+                return route
+        raise InputError(f"No route serves {direction}: a decoder-only model must both read and write it.")
+
+    def serves(self, route: Route, direction: Direction) -> bool:
+        encoder, decoder = (self.spellers[name] for name in route)
+        if encoder is not decoder and (encoder.signals.decoder_only or decoder.signals.decoder_only):
+            return False
+        return bool(encoder.reads(direction.source) and decoder.writes(direction.target))
+
+    def parse_route(self, text: str) -> Route:
+        route = Route(*split_pair(text, f"{self.anchor}:{self.anchor}"))
+        for name in route:
+            if name not in self.spellers:
+                raise InputError(f'There is no model "{name}". {suggestion(name, list(self.spellers))}')
+        return route
+
+    def available_route(self, direction: Direction, wanted: str | None = None) -> Route:
+        """The route that translates a direction, or an error that says why there is none."""
+        route = self.parse_route(wanted) if wanted else self.route_for(direction)
+        if not self.serves(route, direction):
+            raise InputError(
+                f"The route {route} does not serve {direction}. Use {self.route_for(direction)}."
+            )
+        if reason := self.obstacle(direction, route):
+            raise InputError(f"{direction} is unavailable on the route {route}: {reason}")
+        return route
+
+    def framing(
+        self, direction: Direction, route: Route, *, variety: str | None = None, machine_made: bool = False
+    ) -> Framing:
+        encoder, decoder = (self.spellers[name] for name in route)
+        source = source_frame(encoder, decoder, direction, machine_made)
+        return Framing(
+            direction, route, encoder, decoder, source, target_frame(decoder, direction.target, variety)
+        )
+
+    def bridges(self, route: Route) -> list[tuple[str, Side]]:
+        """The bridges that a route crosses, in order."""
+        sender, receiver = (self._space(name) for name in route)
+        crossed: list[tuple[str, Side]] = (
+            [] if sender == receiver else [(sender, "outward"), (receiver, "inward")]
+        )
+        return [
+            (name, side) for name, side in crossed if self.manifest.models[name].bridge_layers is not None
+        ]
+
+    def status(self, direction: Direction, route: Route | None = None) -> Status:
+        try:
+            route = self.available_route(direction, str(route) if route else None)
+        except InputError:
+            return "unavailable"
+        if str(route) in self.manifest.trained.get(str(self._own(direction, route)), []):
+            return "trained"
+        own_route = route.encoder == route.decoder and self.manifest.models[route.encoder].source
+        return "pretrained" if own_route else "zero-shot"
+
+    def anchor_is_tied(self) -> bool:
+        """Whether anything ties the anchor's encoder to its decoder, as zero-shot routes need."""
+        own = str(Route(self.anchor, self.anchor))
+        return bool(self.manifest.models[self.anchor].source) or any(
+            own in routes for routes in self.manifest.trained.values()
+        )
+
+    def obstacle(self, direction: Direction, route: Route) -> str | None:
+        for name, skill in self._skills(direction, route):
+            if skill not in self.experience(name).skills:
+                if skill.startswith("ask"):
+                    return (
+                        f'"{route.decoder}" is told its target on the source side, and the encoder of "{name}" '
+                        f'never learned to {skill}. Train on a corpus with "translate" for that language.'
+                    )
+                what = f"to {skill}" if " " in skill else f"on its {skill} bridge"
+                return f'"{name}" was never trained {what}. Train it on a direction that does.'
+        return None
+
+    def learn(self, direction: Direction, route: Route, learners: Collection[str]) -> None:
+        """Notes that a gradient came this way. `learners` are the models that train more than bridges."""
+        for name, skill in self._skills(direction, route):
+            skills = self.experience(name).skills
+            if skill not in skills and (name in learners or not skill.startswith(("read", "write"))):
+                skills.append(skill)
+                skills.sort()
+        routes = self.manifest.trained.setdefault(str(self._own(direction, route)), [])
+        if str(route) not in routes:
+            routes.append(str(route))
+
+    def experience(self, name: str) -> Experience:
+        return self.manifest.experience.setdefault(name, Experience())
+
+    def stretch(self, framing: Framing) -> float:
+        """How many target tokens to expect for a source token."""
+        learned = self.experience(framing.route.decoder).stretch
+        return learned.get(framing.decoder.writes(framing.direction.target) or "", 1.0)
+
+    def _own(self, direction: Direction, route: Route) -> Direction:
+        """A direction in the codes of the route's models."""
+        encoder, decoder = (self.spellers[name] for name in route)
+        return Direction(encoder.reads(direction.source) or "", decoder.writes(direction.target) or "")
+
+    def _skills(self, direction: Direction, route: Route) -> Iterator[tuple[str, str]]:
+        """What a route needs to have been trained in, by model."""
+        source, target = self._own(direction, route)
+        if self._is_fresh(route.encoder, source):
+            yield route.encoder, f"read {source}"
+        if self._is_fresh(route.decoder, target):
+            yield route.decoder, f"write {target}"
+        yield from self.bridges(route)
+        encoder, decoder = (self.spellers[name] for name in route)
+        if decoder.signals.told_at_source and not (encoder.signals.told_at_source and encoder.writes(target)):
+            yield route.encoder, f"ask for {target}"
+
+    def _is_fresh(self, name: str, language: str) -> bool:
+        model = self.manifest.models[name]
+        added = {tag for recipe in model.vocabulary if recipe.kind == "extension" for tag in recipe.tags}
+        return model.has_own_vocabulary or model.tags.get(language) in added
+
+    def _space(self, name: str) -> str:
+        """The model whose bridges this one uses: without its own, a derived model speaks as its body does."""
+        model = self.manifest.models[name]
+        return model.body if model.body and model.bridge_layers is None else name
+
+    def _serving(self, language: str, verb: str, own_code: Callable[[Speller, str], str | None]) -> list[str]:
+        codes = {
+            name: code for name, speller in self.spellers.items() if (code := own_code(speller, language))
+        }
+        if codes:
+            # A model made for pt-BR goes before an earlier one that serves it as pt.
+            return sorted(codes, key=lambda name: "-" in language and codes[name] != language)
+        known = sorted(
+            {code for speller in self.spellers.values() for code in getattr(speller.signals, verb)}
+        )
+        listed = known if len(known) <= _LISTED_LANGUAGES else near(language, known)
+        label = "They" if listed is known else "Of the near ones, they"
+        hint = f" {label} {verb.removesuffix('s')}: {', '.join(listed)}." if listed else ""
+        raise InputError(
+            f'No model {verb} "{language}".{hint} To add it, give it a model or use `couple add-language`.'
+        )

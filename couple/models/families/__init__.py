@@ -1,0 +1,33 @@
+"""All that differs between NLLB, T5, Marian and the other families."""
+
+from typing import Any
+
+from couple.models.families.bart import Bart, MBart50
+from couple.models.families.causal import Causal
+from couple.models.families.family import Family
+from couple.models.families.m2m import M2M100, Nllb
+from couple.models.families.marian import Marian
+from couple.models.families.t5 import T5
+from langbins.errors import InputError
+
+__all__ = ["Family", "family_of", "require_supported"]
+
+# The first that accepts a model is its family.
+FAMILIES = (Nllb(), M2M100(), MBart50(), Bart(), Marian(), T5(), Causal())
+
+
+def family_of(config: Any, tokenizer: Any) -> Family:
+    for family in FAMILIES:
+        if family.accepts(config, tokenizer):
+            return family
+    raise _unsupported(f'A "{config.model_type}" model with a {type(tokenizer).__name__}')
+
+
+def require_supported(name: str, model_type: str | None) -> None:
+    if not any(model_type in family.model_types for family in FAMILIES):
+        raise _unsupported(f'{name}, whose architecture is "{model_type}",')
+
+
+def _unsupported(what: str) -> InputError:
+    names = "; ".join(family.name for family in FAMILIES)
+    return InputError(f"{what} is not supported. Use one of these families: {names}.")

@@ -1,0 +1,42 @@
+"""BART, which has no language tags, and mBART-50, which opens each side with one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from couple.models.families.family import Family
+from couple.models.signals import Ids
+
+
+class Bart(Family):
+    name = "BART"
+    model_types = ("bart",)
+
+    def source_opening(self, config: Any, tokenizer: Any) -> Ids:
+        return (config.bos_token_id,)
+
+    def decoder_opening(self, config: Any) -> Ids:
+        return (config.decoder_start_token_id, config.bos_token_id)
+
+
+class MBart50(Family):
+    name = "mBART-50"
+    model_types = ("mbart",)
+    tag_pattern = r"[a-z]{2}_[A-Z]{2}"
+
+    def accepts(self, config: Any, tokenizer: Any) -> bool:
+        # mBART-25 shares the architecture, but puts its tags last.
+        return super().accepts(config, tokenizer) and not type(tokenizer).__name__.startswith(
+            "MBartTokenizer"
+        )
+
+    def new_tag(self, language: str) -> str:
+        return f"{language}_XX"
+
+    def own_languages(
+        self, config: Any, tokenizer: Any, tags: Mapping[str, str]
+    ) -> tuple[list[str], list[str]]:
+        languages = [language.partition("-")[0] for language in tags]
+        return languages, languages
+
+    def decoder_opening(self, config: Any) -> Ids:
+        return (config.eos_token_id,)

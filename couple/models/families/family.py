@@ -1,0 +1,137 @@
+"""What all families share. A family overrides only what it does differently."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+from torch import Tensor, nn
+
+from couple.models.signals import Ids, Signals
+from couple.models.vocabulary import Codec
+from couple.spec.values import Part
+from langbins.languages import parse
+
+PROMPT = "translate {source_name} to {target_name}: "
+
+
+class Family:
+    name: str
+    model_types: tuple[str, ...]
+    decoder_only = False
+    # Language tags: what they look like, and whether they name each side's language or ask for a target.
+    tag_pattern: str | None = None
+    tags_name: Literal["each side", "the target"] = "each side"
+    # The prompt of a model without tags. Without one, it gets PROMPT once it writes several languages.
+    prompt: str | None = None
+    # Whether source and target languages differ for good, however the model is trained.
+    one_way = False
+    fine_tuning_lr = 1e-4
+    overflows_in_fp16 = False
+    cross_attention = r"\.encoder_attn"
+
+    def accepts(self, config: Any, tokenizer: Any) -> bool:
+        return config.model_type in self.model_types
+
+    def tags(self, tokenizer: Any) -> dict[str, str]:
+        """Language to tag."""
+        if self.tag_pattern is None:
+            return {}
+        pattern = re.compile(self.tag_pattern)
+        found = sorted(
+            (index, token) for token, index in tokenizer.get_vocab().items() if pattern.fullmatch(token)
+        )
+        tags: dict[str, str] = {}
+        for _, token in found:
+            if language := parse(token):
+                tags.setdefault(language, token)
+        return tags
+
+    def new_tag(self, language: str) -> str:
+        return f"<2{language}>"
+
+    def own_languages(
+        self, config: Any, tokenizer: Any, tags: Mapping[str, str]
+    ) -> tuple[list[str], list[str]]:
+        """What the published model reads and writes; empty where that is not known."""
+        return list(tags), list(tags)
+
+    def source_opening(self, config: Any, tokenizer: Any) -> Ids:
+        return ()
+
+    def decoder_opening(self, config: Any) -> Ids:
+        return (config.decoder_start_token_id,)
+
+    def positions(self, config: Any) -> int:
+        return config.max_position_embeddings
+
+    def banned(self, net: Any) -> Ids:
+        return ()
+
+    def signals(
+        self,
+        net: Any,
+        tokenizer: Any,
+        tags: Mapping[str, str],
+        reads: Sequence[str],
+        writes: Sequence[str],
+        prompt: str | None,
+    ) -> Signals:
+        """`tags` holds a tag for each of these languages that needs one."""
+        config = net.config
+        own_tags = bool(tags) and self.tags_name == "each side"
+        requests = {} if own_tags else {language: _request(tokenizer, tag) for language, tag in tags.items()}
+        if prompt is None and not tags:
+            prompt = self.prompt or (PROMPT if len(writes) > 1 else None)
+
+        def tag(language: str) -> Ids:
+            return (tokenizer.convert_tokens_to_ids(tags[language]),) if own_tags else ()
+
+        told_at_source = bool(requests or prompt) and not own_tags
+        end = tokenizer.eos_token_id
+        usual = [*writes, *requests, *self.own_languages(config, tokenizer, tags)[1], "en"][0]
+        return Signals(
+            reads={language: self.source_opening(config, tokenizer) + tag(language) for language in reads},
+            writes={language: self.decoder_opening(config) + tag(language) for language in writes},
+            end=end,
+            pad=end if tokenizer.pad_token_id is None else tokenizer.pad_token_id,
+            positions=self.positions(config),
+            machine_mark=tuple(Codec(tokenizer).encode(["(mt)"])[0]),
+            decoder_only=self.decoder_only,
+            banned=self.banned(net),
+            told_at_source=told_at_source,
+            requests=requests,
+            prompt=prompt or None,
+            usual_target=usual if requests or prompt else None,
+        )
+
+    def parts(self, net: Any) -> Iterator[tuple[nn.Parameter, Part]]:
+        """Every parameter that can be trained, with its part."""
+        stacks = [net] if self.decoder_only else [net.get_encoder(), net.get_decoder()]
+        tables = [net.get_output_embeddings(), *(stack.get_input_embeddings() for stack in stacks)]
+        embeddings = {parameter for table in tables for parameter in table.parameters()}
+        encoder = set() if self.decoder_only else set(net.get_encoder().parameters())
+        for name, parameter in net.named_parameters():
+            if self.is_fixed(name):
+                continue
+            if ".lora_" in name:
+                yield parameter, "adapters"
+            elif parameter in embeddings:
+                yield parameter, "embeddings"
+            elif parameter in encoder:
+                yield parameter, "encoder"
+            else:
+                yield parameter, "cross_attention" if re.search(self.cross_attention, name) else "decoder"
+
+    def is_fixed(self, name: str) -> bool:
+        """Whether a tensor is computed from the config, and so neither trained nor stored."""
+        return False
+
+    def before_head(self, config: Any, states: Tensor) -> Tensor:
+        return states
+
+
+def _request(tokenizer: Any, tag: str) -> Ids:
+    """The ids that the stock tokenizer puts before a text for this tag: for MADLAD, a space comes first."""
+    ids = tokenizer(f"{tag} a", add_special_tokens=False)["input_ids"]
+    own = tokenizer.convert_tokens_to_ids(tag)
+    return tuple(ids[: ids.index(own) + 1]) if own in ids else (own,)

@@ -1,0 +1,45 @@
+"""Marian and opus-mt. A model with several targets is asked for one by a tag on the source."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import langcodes
+
+from couple.models.families.family import Family
+from couple.models.signals import Ids
+from langbins.languages import parse
+
+
+class Marian(Family):
+    name = "Marian (opus-mt)"
+    model_types = ("marian",)
+    tag_pattern = r">>\w+<<"
+    tags_name = "the target"
+    one_way = True
+
+    def new_tag(self, language: str) -> str:
+        return f">>{language.replace('-', '_')}<<"
+
+    def own_languages(
+        self, config: Any, tokenizer: Any, tags: Mapping[str, str]
+    ) -> tuple[list[str], list[str]]:
+        sources, targets = (
+            _languages(getattr(tokenizer, side, None)) for side in ("source_lang", "target_lang")
+        )
+        return sources, list(tags) or targets
+
+    def banned(self, net: Any) -> Ids:
+        # The padding token was added when the model was converted, and was never trained.
+        return (net.config.pad_token_id,) if net.generation_config.bad_words_ids else ()
+
+    def is_fixed(self, name: str) -> bool:
+        # These sinusoids load as trainable, though saving a model leaves them out.
+        return name.endswith("embed_positions.weight")
+
+
+def _languages(codes: str | None) -> list[str]:
+    """opus-mt joins codes with "+", and also names whole groups ("mul", "gmq"), whose members it does not list."""
+    parsed = [language for code in (codes or "").split("+") if code and (language := parse(code))]
+    return [
+        language for language in parsed if "languages" not in langcodes.get(language).display_name().lower()
+    ]

@@ -1,0 +1,45 @@
+"""T5 and its kin, told the target on the source side: by a prompt or, in MADLAD, by a `<2xx>` tag."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from torch import Tensor
+
+from couple.models.families.family import PROMPT, Family
+from couple.models.signals import Ids
+
+
+class T5(Family):
+    name = "T5 (flan-t5, mT5, UMT5, ByT5, MADLAD)"
+    model_types = ("t5", "mt5", "umt5")
+    tag_pattern = r"<2[a-z]{2,3}([_-]\w+)*>"
+    tags_name = "the target"
+    prompt = PROMPT
+    fine_tuning_lr = 5e-4
+    overflows_in_fp16 = True
+    cross_attention = r"decoder\.block\.\d+\.layer\.1\."
+
+    def own_languages(
+        self, config: Any, tokenizer: Any, tags: Mapping[str, str]
+    ) -> tuple[list[str], list[str]]:
+        if tags:
+            # The first is what the encoder asks for when a foreign decoder follows, so it should be a strong one.
+            languages = sorted(tags, key=lambda language: language != "en")
+            return languages, languages
+        tasks = getattr(config, "task_specific_params", None) or {}
+        pairs = [
+            match.groups() for task in tasks if (match := re.fullmatch(r"translation_(\w+)_to_(\w+)", task))
+        ]
+        return sorted({source for source, _ in pairs}), sorted({target for _, target in pairs})
+
+    def decoder_opening(self, config: Any) -> Ids:
+        start = getattr(config, "decoder_start_token_id", None)
+        return (config.pad_token_id if start is None else start,)
+
+    def positions(self, config: Any) -> int:
+        # Relative positions set no limit. This one keeps attention's memory in bounds.
+        return 2048
+
+    def before_head(self, config: Any, states: Tensor) -> Tensor:
+        return states * config.d_model**-0.5 if getattr(config, "scale_decoder_outputs", False) else states

@@ -1,0 +1,71 @@
+"""Gives a model the bridges that its spec asks for, set to the states that each end knows."""
+
+import torch
+
+from couple.models.batch import padded
+from couple.models.bridge import Statistics
+from couple.models.framing import Speller, source_frame
+from couple.models.making.request import Request
+from couple.models.making.texts import Texts
+from couple.models.model import Model
+from couple.spec.schema import BridgeLayers
+from langbins.bins import Direction
+
+_SAMPLE_LINES = 48
+_SAMPLE_TOKENS = 48
+
+
+class Bridger:
+    def __init__(self, anchor: Model, texts: Texts) -> None:
+        self._anchor, self._texts = anchor, texts
+        self._anchor_emits: Statistics | None = None
+
+    def connect(self, request: Request, model: Model) -> None:
+        layers = self._layers(request, model)
+        if layers is None:
+            return
+        model.add_bridges(self._anchor.width, layers)
+        model.blueprint = model.blueprint.model_copy(update={"bridge_layers": layers})
+        self._anchor_emits = self._anchor_emits or _emitted(self._anchor, self._texts)
+        emits = _emitted(model, self._texts)
+        assert model.outward is not None and model.inward is not None
+        model.outward.calibrate(emits, _expected(self._anchor, self._anchor_emits))
+        model.inward.calibrate(self._anchor_emits, _expected(model, emits))
+
+    def _layers(self, request: Request, model: Model) -> int | None:
+        bridge = request.spec.bridge
+        if model.family.decoder_only or self._anchor.family.decoder_only:
+            if not model.family.decoder_only:
+                raise request.error("A decoder-only anchor has no encoder to share. List this model first.")
+            if bridge != "auto":
+                raise request.error('A decoder-only model serves its own route alone. Remove "bridge".')
+            return None
+        if bridge == "identity" and not model.blueprint.body and model.width != self._anchor.width:
+            raise request.error(
+                f'An identity bridge needs the anchor\'s width, {self._anchor.width}, not {model.width}. Use "linear".'
+            )
+        if bridge == "identity" or (bridge == "auto" and model.blueprint.body):
+            return None
+        return bridge.layers if isinstance(bridge, BridgeLayers) else 0
+
+
+def _expected(model: Model, emitted: Statistics) -> Statistics:
+    """A trained decoder expects what its own encoder emits; an untrained one, what a fresh LayerNorm does."""
+    return Statistics.standard(model.width) if model.blueprint.config is not None else emitted
+
+
+@torch.no_grad()
+def _emitted(model: Model, texts: Texts) -> Statistics:
+    signals = model.blueprint.signals
+    if not signals.reads:
+        # An encoder that no route uses still shows what its decoder expects.
+        signals = signals.model_copy(update={"reads": {"en": ()}})
+    speller = Speller(signals, model.tokenizer)
+    source = next(filter(speller.reads, texts.languages), next(iter(signals.reads)))
+    lines = texts.sample(signals.reads, _SAMPLE_LINES) or texts.sample(texts.languages, _SAMPLE_LINES)
+    frame = source_frame(
+        speller, speller, Direction(source, signals.usual_target or source), machine_made=False
+    )
+    room = min(_SAMPLE_TOKENS, signals.positions - len(frame.prefix) - len(frame.suffix))
+    ids, mask = padded([frame.around(ids[:room]) for ids in speller.source.encode(lines)], signals.pad)
+    return Statistics.of(model.eval().encode(ids, mask)[mask])

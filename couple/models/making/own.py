@@ -1,0 +1,189 @@
+"""Models with a vocabulary of their own: `new` ones, and those that `derive` from a frozen body.
+
+Their decoders are told the target by a tag. It stands in the place of the last token that the body's
+decoder is given or, in a new model, of the start token, so it costs no position.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from couple.models.blueprint import Blueprint, Source
+from couple.models.building import derived_model, new_model
+from couple.models.framing import Speller
+from couple.models.making.pretrained import tag_like
+from couple.models.making.request import MACHINE_TAG, Request
+from couple.models.model import Model
+from couple.models.signals import Ids, Signals
+from couple.models.source import load_config
+from couple.models.vocabulary import Own
+from couple.spec.schema import Derive, New
+from langbins.errors import InputError
+from langbins.languages import best_match
+
+_POSITIONS = 1024
+# For each size of a new model, the names that configs give it, M2M-100's first.
+_CONFIG_NAMES = {
+    "width": ("d_model", "hidden_size"),
+    "encoder_layers": ("encoder_layers", "num_hidden_layers"),
+    "decoder_layers": ("decoder_layers", "num_decoder_layers", "num_hidden_layers"),
+    "heads": ("encoder_attention_heads", "num_attention_heads"),
+    "ffn": ("encoder_ffn_dim", "d_ff", "intermediate_size"),
+}
+
+
+def make_new(request: Request, new: New, anchor_width: int | None) -> Model:
+    default = request.unclaimed()
+    reads, writes = request.languages(default, default)
+    _fill_sizes(request, new, anchor_width)
+    if request.spec.dropout is None:
+        request.spec.dropout = 0.1
+    # A decoder that is told on the source side may have to be asked for any language of the data.
+    tags = {language: _tag(language) for language in [*writes, *request.texts.languages]}
+    varieties = request.variety_tags(writes)
+    controls = [*tags.values(), MACHINE_TAG, *(tag for named in varieties.values() for tag in named.values())]
+    recipe = _vocabulary(request, new, [*reads, *writes], {tag: [] for tag in controls})
+    tokenizer = recipe.tokenizer(None)
+    config = _config(new, len(tokenizer))
+    model = new_model(config, tokenizer)
+    ids = {language: (tokenizer.convert_tokens_to_ids(tag),) for language, tag in tags.items()}
+    signals = _signals(
+        tokenizer, dict.fromkeys(reads, ()), {code: ids[code] for code in writes}, ids, _POSITIONS
+    )
+    signals = request.with_varieties(signals, varieties, tokenizer)
+    model.blueprint = Blueprint(config=config, vocabulary=(recipe,), tags=tags, signals=signals)
+    return model
+
+
+def make_derived(request: Request, derive: Derive, body: Model) -> Model:
+    base = body.blueprint.signals
+    if base.decoder_only or body.blueprint.has_own_vocabulary:
+        raise request.error(
+            f'"{derive.from_}" has no pretrained encoder and decoder to derive from. Fine-tune it.'
+        )
+    default = [code for code in request.unclaimed() if not best_match(code, {**base.reads, **base.writes})]
+    reads, writes = request.languages(default, default)
+    config, family = body.net.config, body.family
+    body_tags = (
+        {**family.tags(body.tokenizer), **body.blueprint.tags} if family.tags_name == "each side" else {}
+    )
+    start, opening = family.decoder_opening(config), family.source_opening(config, body.tokenizer)
+    origin = tag_like(request, body, body_tags, derive.like)
+    if not body_tags:
+        start, origin = start[:-1], [start[-1]]
+
+    # The body's other control ids and its prompts are borrowed token for token, with their embeddings.
+    requests = _body_requests(request, body)
+    borrowed = sorted({*start, *opening, *(index for ids in requests.values() for index in ids)} - {base.end})
+    tags = {language: _tag(language) for language in [*writes, *reads, *request.texts.languages]}
+    varieties = request.variety_tags(writes)
+    controls = dict.fromkeys(tags.values(), origin) | {MACHINE_TAG: list(base.machine_mark)}
+    controls |= {tag: origin for named in varieties.values() for tag in named.values()}
+    controls |= {f"<body:{index}>": [index] for index in borrowed}
+    recipe = _vocabulary(request, derive, [*reads, *writes], controls)
+    model = derived_model(body)
+    model.change_vocabulary(recipe)
+    tokenizer = model.tokenizer
+
+    def own(ids: Ids, tag: str | None = None) -> Ids:
+        tokens = [tokenizer.eos_token if index == base.end else f"<body:{index}>" for index in ids]
+        return tuple(tokenizer.convert_tokens_to_ids([*tokens, tag] if tag else tokens))
+
+    signals = _signals(
+        tokenizer,
+        {code: own(opening, tags[code] if body_tags else None) for code in reads},
+        {code: own(start, tags[code]) for code in writes},
+        {code: own((), tag) for code, tag in tags.items()}
+        | {code: own(ids) for code, ids in requests.items()},
+        base.positions,
+    ).model_copy(update={"usual_target": base.usual_target})
+    signals = request.with_varieties(signals, varieties, tokenizer)
+    model.blueprint = Blueprint(body=derive.from_, vocabulary=(recipe,), tags=tags, signals=signals)
+    return model
+
+
+def _tag(language: str) -> str:
+    return f"<2{language}>"
+
+
+def _body_requests(request: Request, body: Model) -> dict[str, Ids]:
+    """How the body's encoder asks for each target that this run may need."""
+    base = body.blueprint.signals
+    if base.usual_target is None:
+        return {}
+    speller = Speller(base, body.tokenizer)
+    targets = [base.usual_target, *filter(None, map(speller.writes, request.texts.languages))]
+    return {target: speller.request(next(iter(base.reads), "en"), target).prefix for target in targets}
+
+
+def _vocabulary(
+    request: Request, sizes: New | Derive, languages: list[str], tags: Mapping[str, Sequence[int]]
+) -> Own:
+    texts = request.texts
+    if not texts.columns(languages):
+        raise request.error(
+            f"The training data has no text in {', '.join(dict.fromkeys(languages))} to learn a vocabulary from. "
+            f"It holds {', '.join(texts.languages)}."
+        )
+    size = sizes.vocab_size = sizes.vocab_size or texts.vocabulary_size(languages)
+
+    def learn() -> Own:
+        lines = texts.sample(languages)
+        unsampled = texts.characters(languages).keys() - set("".join(lines))
+        return Own.learn([*lines, *sorted(unsampled)], size, tags)
+
+    try:
+        return texts.learned(Own, languages, [size, tags], learn)
+    except InputError as error:
+        raise request.error(str(error)) from None
+
+
+def _signals(
+    tokenizer: Any, reads: dict[str, Ids], writes: dict[str, Ids], requests: Mapping[str, Ids], positions: int
+) -> Signals:
+    return Signals(
+        reads=reads,
+        writes=writes,
+        requests=dict(requests),
+        end=tokenizer.eos_token_id,
+        pad=tokenizer.pad_token_id,
+        positions=positions,
+        machine_mark=(tokenizer.convert_tokens_to_ids(MACHINE_TAG),),
+    )
+
+
+def _fill_sizes(request: Request, new: New, anchor_width: int | None) -> None:
+    if new.architecture:
+        config = load_config(Source(name=new.architecture))
+        for size, names in _CONFIG_NAMES.items():
+            found = next(filter(None, (getattr(config, name, None) for name in names)), None)
+            setattr(new, size, getattr(new, size) or found)
+    width = new.width = new.width or anchor_width or 256
+    new.heads = new.heads or next(count for count in range(max(width // 64, 2), 0, -1) if width % count == 0)
+    new.ffn = new.ffn or 4 * width
+    new.encoder_layers = new.encoder_layers or 3
+    new.decoder_layers = new.decoder_layers or 3
+    if width % new.heads or width < 4:
+        raise request.error(
+            f"The width ({width}) must be at least 4, and a multiple of the heads ({new.heads})."
+        )
+
+
+def _config(new: New, vocab_size: int) -> dict[str, Any]:
+    """Every setting that shapes the network, so that a change of transformers' defaults cannot."""
+    settings = {
+        "vocab_size": vocab_size,
+        "d_model": new.width,
+        "max_position_embeddings": _POSITIONS,
+        "activation_function": "relu",
+        "scale_embedding": True,
+        "tie_word_embeddings": True,
+        "attention_dropout": 0.0,
+        "activation_dropout": 0.0,
+        "bos_token_id": 0,
+        "pad_token_id": 1,
+        "eos_token_id": 2,
+    }
+    for stack, layers in (("encoder", new.encoder_layers), ("decoder", new.decoder_layers)):
+        sizes = {"layers": layers, "attention_heads": new.heads, "ffn_dim": new.ffn, "layerdrop": 0.0}
+        settings |= {f"{stack}_{name}": value for name, value in sizes.items()}
+    return settings

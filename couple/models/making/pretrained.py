@@ -1,0 +1,150 @@
+"""A model that comes `from` the hub, a folder or an earlier run: its languages, tags and vocabulary."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
+from couple.console import warn
+from couple.models.blueprint import Blueprint, Source
+from couple.models.making.request import Request
+from couple.models.model import Model
+from couple.models.signals import Signals
+from couple.models.vocabulary import Codec, Extension, Recipe, Trim
+from langbins.languages import best_match, english_name, near
+
+
+def settle(request: Request, model: Model, source: Source, earlier: Blueprint | None = None) -> None:
+    """Gives the model its blueprint. `earlier` is the one that it had in another run."""
+    spec = request.spec
+    published = {**model.family.tags(model.tokenizer), **(earlier.tags if earlier else {})}
+    reads, writes = _languages(request, model, published, earlier)
+    tags, new_tags = _tags(request, model, published, reads, writes)
+    prompt = spec.prompt if spec.prompt is not None or earlier is None else earlier.signals.prompt
+    varieties = request.variety_tags(writes) if "extend" in spec.vocabulary else {}
+    recipes: list[Recipe] = []
+
+    def signals() -> Signals:
+        return model.family.signals(model.net, model.tokenizer, tags, reads, writes, prompt)
+
+    if "extend" in spec.vocabulary:
+        new_tags |= {tag: [] for named in varieties.values() for tag in named.values()}
+        recipes.append(_extension(request, model, [*reads, *writes], new_tags))
+        model.change_vocabulary(recipes[-1])
+    if earlier:
+        for language, named in earlier.signals.varieties.items():
+            kept = {name: model.tokenizer.convert_ids_to_tokens(index) for name, index in named.items()}
+            varieties[language] = kept | varieties.get(language, {})
+    if "trim" in spec.vocabulary:
+        recipes.append(_trim(request, model, request.with_varieties(signals(), varieties, model.tokenizer)))
+        model.change_vocabulary(recipes[-1])
+    framed = request.with_varieties(signals(), varieties, model.tokenizer)
+    if earlier and not recipes:
+        framed = framed.model_copy(update={"usual_variety": earlier.signals.usual_variety})
+    model.blueprint = (earlier or Blueprint(source=source, signals=framed)).model_copy(
+        update={
+            "vocabulary": (*(earlier.vocabulary if earlier else ()), *recipes),
+            "tags": tags,
+            "signals": framed,
+        }
+    )
+
+
+def tag_like(request: Request, model: Model, tags: Mapping[str, str], like: str | None) -> list[int]:
+    """The ids that a new language's tag starts from: that of `like`, else all."""
+    if like and tags:
+        if not (found := best_match(like, tags)):
+            raise request.error(
+                f'"like" must be a language that the model has, not "{like}".{_near(like, tags)}'
+            )
+        return [model.tokenizer.convert_tokens_to_ids(tags[found])]
+    if like:
+        warn(
+            f'models.{request.name}: "like" has no effect, since the model has no language tags to start from.'
+        )
+    return model.tokenizer.convert_tokens_to_ids(sorted(set(tags.values())))
+
+
+def _languages(
+    request: Request, model: Model, tags: Mapping[str, str], earlier: Blueprint | None
+) -> tuple[list[str], list[str]]:
+    spec = request.spec
+    if earlier:
+        own = list(earlier.signals.reads), list(earlier.signals.writes)
+    else:
+        own = model.family.own_languages(model.net.config, model.tokenizer, tags)
+    known = [*own[0], *own[1]]
+    unclaimed = request.unclaimed()
+    added = [code for code in unclaimed if not best_match(code, known)] if "extend" in spec.vocabulary else []
+    defaults = [[*side, *added] if side else unclaimed for side in own]
+    if "trim" in spec.vocabulary:
+        defaults = [[code for code in side if request.texts.columns([code])] for side in defaults]
+    chosen = request.languages(*defaults)
+    if spec.languages and all(own) and (request.is_frozen or model.family.one_way):
+        # "languages" restricts: t5-small does not come to write English because it reads it.
+        reads, writes = (
+            [code for code in codes if best_match(code, side) or not best_match(code, known)]
+            for codes, side in zip(chosen, own, strict=True)
+        )
+        return reads, writes
+    return chosen
+
+
+def _tags(
+    request: Request, model: Model, published: Mapping[str, str], reads: Sequence[str], writes: Sequence[str]
+) -> tuple[dict[str, str], dict[str, list[int]]]:
+    """Each language's tag, and for the tags that must be added, the ids that they start from."""
+    start = tag_like(request, model, published, request.spec.like)
+    if not published:
+        return {}, {}
+    if request.spec.prompt:
+        raise request.error(f'A {model.family.name} model with language tags takes no "prompt". Remove it.')
+    tags, new = {}, {}
+    for language in [*writes, *reads] if model.family.tags_name == "each side" else writes:
+        if found := best_match(language, published):
+            tags[language] = published[found]
+        elif "extend" in request.spec.vocabulary:
+            tags[language] = model.family.new_tag(language)
+            new[tags[language]] = start
+        else:
+            raise request.error(
+                f'The model has no tag for "{language}".{_near(language, published)} To add the language, '
+                'set "vocabulary": "extend", or give it a model of its own with "derive".'
+            )
+    # An encoder that writes nothing here still expects to be asked for something.
+    return tags or dict([next(iter(published.items()))]), new
+
+
+def _near(language: str, known: Mapping[str, str]) -> str:
+    close = near(language, known)
+    return f" Near ones: {', '.join(close)}." if close else ""
+
+
+def _extension(request: Request, model: Model, languages: list[str], tags: dict[str, list[int]]) -> Extension:
+    texts = request.texts
+    size = texts.vocabulary_size(languages) // 2
+    present = model.tokenizer.get_vocab()
+    tags = {tag: ids for tag, ids in tags.items() if tag not in present}
+
+    def learn() -> Extension:
+        return Extension.learn(
+            model.tokenizer, [*texts.sample(languages), *texts.characters(languages)], size, tags
+        )
+
+    return texts.learned(Extension, languages, [Codec(model.tokenizer).fingerprint, size, tags], learn)
+
+
+def _trim(request: Request, model: Model, signals: Signals) -> Trim:
+    texts, languages = request.texts, list({**signals.reads, **signals.writes})
+    if unseen := [language for language in languages if not texts.columns([language])]:
+        warn(
+            f"models.{request.name}: The data has no text in {', '.join(unseen)}, so trimming keeps no pieces for it."
+        )
+    frames = chain(signals.reads.values(), signals.writes.values(), signals.requests.values())
+    keep = {index for ids in (*frames, signals.machine_mark) for index in ids}
+    keep |= {index for named in signals.varieties.values() for index in named.values()}
+    names = [english_name(language) for language in [*languages, signals.usual_target or "en"]]
+    prompts = [(signals.prompt or "").format(source_name=name, target_name=name, source="") for name in names]
+
+    def learn() -> Trim:
+        return Trim.learn(model.tokenizer, chain(prompts, ["\n"], *texts.columns(languages)), sorted(keep))
+
+    return texts.learned(Trim, languages, [Codec(model.tokenizer).fingerprint, sorted(keep), prompts], learn)

@@ -1,0 +1,62 @@
+"""Makes each model of a spec, in order, and couples them."""
+
+from collections.abc import Callable, Mapping
+
+from couple.models.blueprint import Manifest, Source
+from couple.models.building import Saved, carry_over, pretrained_model, reproducible
+from couple.models.making.bridging import Bridger
+from couple.models.making.joining import make_joined
+from couple.models.making.own import make_derived, make_new
+from couple.models.making.pretrained import settle
+from couple.models.making.request import Request
+from couple.models.making.texts import Texts
+from couple.models.model import Model
+from couple.models.system import System
+from couple.spec.schema import RunModel, Spec
+
+
+def make_system(spec: Spec, texts: Texts, open_run: Callable[[str], Saved]) -> System:
+    runs = {model.from_.run for model in spec.models.values() if isinstance(model.from_, RunModel)}
+    saved = {run: open_run(run) for run in sorted(runs)}
+    models: dict[str, Model] = {}
+    bridger = None
+    for name in spec.models:
+        request = Request(name, spec, texts)
+        with reproducible(spec.training.seed, name):
+            model = _make(request, models, saved)
+            if (request.wants_adapters or request.spec.derive) and not model.blueprint.lora_rank:
+                model.add_adapters(request.spec.lora_rank)
+                model.blueprint = model.blueprint.model_copy(update={"lora_rank": request.spec.lora_rank})
+            if bridger is None:
+                bridger = Bridger(model, texts)
+            elif not model.blueprint.inherited_bridges:
+                bridger.connect(request, model)
+        models[name] = model
+    manifest = Manifest(models={name: model.blueprint for name, model in models.items()})
+    for run, earlier in saved.items():
+        carry_over(earlier.manifest, _names_in(spec, run, earlier), manifest)
+    return System(models, manifest)
+
+
+def _make(request: Request, earlier: Mapping[str, Model], saved: Mapping[str, Saved]) -> Model:
+    spec = request.spec
+    if spec.new:
+        return make_new(request, spec.new, next((model.width for model in earlier.values()), None))
+    if spec.derive:
+        return make_derived(request, spec.derive, earlier[spec.derive.from_])
+    if isinstance(spec.from_, RunModel):
+        return make_joined(request, saved[spec.from_.run], spec.from_.model, earlier)
+    model, source = pretrained_model(Source(name=spec.from_ or "", revision=spec.revision))
+    spec.revision = spec.revision or source.revision
+    settle(request, model, source)
+    return model
+
+
+def _names_in(spec: Spec, run: str, earlier: Saved) -> dict[str, str]:
+    """An earlier run's names for this spec's models. A model joins only on its own anchor, so that counts too."""
+    names = {
+        model.from_.model: name
+        for name, model in spec.models.items()
+        if isinstance(model.from_, RunModel) and model.from_.run == run
+    }
+    return {earlier.anchor: next(iter(spec.models))} | names

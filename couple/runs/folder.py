@@ -1,0 +1,162 @@
+"""A run's folder: who may write to it, and which checkpoint serves which purpose."""
+
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from couple.console import warn
+from couple.runs import checkpoint
+from couple.runs.checkpoint import CHECKSUMS, OPTIMIZER, PARTIAL, SPEC, STATE
+from couple.runs.metrics import Metrics
+from couple.spec.loading import load_spec
+from couple.spec.schema import Spec
+from langbins.errors import InputError
+
+_LOCK = ".lock"
+# What `add-language` puts into a folder before its run starts.
+INPUTS = "inputs"
+# The workers of a launcher that was just killed take a moment to notice.
+_LOCK_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+
+    @staticmethod
+    def holding(path: Path) -> "Run":
+        """The run that a path names: itself, or the one that a checkpoint lies in."""
+        if (path / CHECKSUMS).exists() or path.absolute().parent.name == "checkpoints":
+            parent = path.absolute().parent
+            run = Run(parent.parent if parent.name == "checkpoints" else parent)
+        else:
+            run = Run(path)
+        if not path.is_dir() or not run.exists():
+            raise InputError(
+                f"{path} is not a run: there is no {SPEC}. Give the folder that `couple train` wrote."
+            )
+        return run
+
+    @property
+    def metrics(self) -> Metrics:
+        return Metrics(self.path / "metrics.jsonl")
+
+    @property
+    def averaged(self) -> Path:
+        return self.path / "averaged"
+
+    def exists(self) -> bool:
+        """A user's own spec may be called coupling.json too, but has no format version."""
+        try:
+            return "format_version" in checkpoint.read_json(self.path / SPEC)
+        except (OSError, ValueError, TypeError):
+            return bool(self.steps()) and (self.checkpoint(self.steps()[0]) / CHECKSUMS).exists()
+
+    def spec(self) -> Spec:
+        return load_spec(self.path / SPEC)
+
+    def write_spec(self, spec: Spec) -> None:
+        checkpoint.replace_text(self.path / SPEC, checkpoint.as_text(spec.as_json()))
+
+    def checkpoint(self, step: int) -> Path:
+        return self.path / "checkpoints" / f"step-{step:07d}"
+
+    def steps(self) -> list[int]:
+        """Those that have a checkpoint, newest first."""
+        names = (re.fullmatch(r"step-(\d+)", path.name) for path in self.path.glob("checkpoints/step-*"))
+        return sorted((int(match[1]) for match in names if match), reverse=True)
+
+    def resume_step(self) -> int | None:
+        """The newest whole checkpoint's step. Damaged ones are set aside, so that their steps can be saved again."""
+        for step in self.steps():
+            folder = self.checkpoint(step)
+            if (problem := checkpoint.damage(folder)) is None:
+                return step
+            aside = folder.with_name(f"damaged-{folder.name}")
+            checkpoint.remove(aside)
+            folder.rename(aside)
+            warn(f"The checkpoint {folder.name} is damaged ({problem}). It is skipped, and kept as {aside}.")
+        return None
+
+    def best(self) -> Path:
+        """The checkpoint to translate with: the best where there is one, else the newest."""
+        newest = next((step for step in self.steps() if _usable(self.checkpoint(step))), None)
+        if newest is None:
+            raise InputError(
+                f"{self.path} has no whole checkpoint yet. Train on, or lower training.save_steps."
+            )
+        if self.averaged.exists() and _usable(self.averaged):
+            average = checkpoint.read_json(self.averaged / STATE)["average"]
+            if average["preferred"] and average["steps"][-1] == newest:
+                return self.averaged
+        best = checkpoint.read_json(self.checkpoint(newest) / STATE)["progress"]["best_step"]
+        return self.checkpoint(
+            best if best not in (None, newest) and _usable(self.checkpoint(best)) else newest
+        )
+
+    def prune(self, keep: int, protected: Collection[int | None]) -> None:
+        for step in self.steps()[keep:]:
+            if step not in protected:
+                checkpoint.remove(self.checkpoint(step))
+
+    def adopt(self, source: Path) -> None:
+        """Starts this run from another's checkpoint, with the metrics and the best checkpoint up to there."""
+        if problem := checkpoint.damage(source):
+            raise InputError(f"The checkpoint {source} is damaged ({problem}). Go on from another.")
+        progress = checkpoint.read_json(source / STATE)["progress"]
+        origin = Run(source.absolute().parent.parent)
+        self.write_spec(load_spec(source / SPEC))
+        self.metrics.start_from(origin.metrics.read(), progress["step"])
+        earlier = {progress["best_step"], *progress["scheduled"]} & set(origin.steps()) - {progress["step"]}
+        copies = {step: origin.checkpoint(step) for step in sorted(earlier)} | {progress["step"]: source}
+        with checkpoint.whole(self.path / "checkpoints") as partial:
+            for step, folder in copies.items():
+                shutil.copytree(folder, partial / self.checkpoint(step).name)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """The right to write here. The system drops the lock with the process, however that ends."""
+        self.require_free()
+        lock = FileLock(self.path / _LOCK)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire(timeout=_LOCK_SECONDS)
+        except Timeout:
+            raise InputError(
+                f"Another trainer is at work in {self.path}. Stop it, or use another --output."
+            ) from None
+        except OSError as error:
+            raise checkpoint.unwritable(self.path, error) from None
+        try:
+            for leftover in [*self.path.glob(f"{PARTIAL}*"), *self.path.glob(f"checkpoints/{PARTIAL}*")]:
+                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+            yield
+        finally:
+            if not self.exists():
+                with suppress(OSError):
+                    (self.path / _LOCK).unlink()
+                    self.path.rmdir()
+            lock.release()
+
+    def require_free(self) -> None:
+        """That the folder is a run, or can become one without loss."""
+        if self.exists() or not self.path.exists():
+            return
+        names = sorted(path.name for path in self.path.iterdir()) if self.path.is_dir() else [self.path.name]
+        if foreign := [
+            name for name in names if name not in (_LOCK, INPUTS) and not name.startswith(PARTIAL)
+        ]:
+            raise InputError(
+                f"{self.path} is not a run, and holds something else ({foreign[0]}). Use a new or empty --output."
+            )
+
+
+def _usable(folder: Path) -> bool:
+    if problem := checkpoint.damage(folder, skip=[OPTIMIZER]):
+        warn(f"The checkpoint {folder} is damaged ({problem}), and is skipped.")
+    return not problem

@@ -1,0 +1,1 @@
+"""The typed spec: what to couple, what to train it on, and how."""

@@ -1,0 +1,120 @@
+"""From a file and `--set` options to a checked spec whose paths are absolute."""
+
+import copy
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from couple.spec.errors import validate
+from couple.spec.schema import EITHER_OR, CorpusSpec, RunModel, Spec
+from langbins.errors import InputError
+from langbins.formats.text import read_text
+
+
+def load_spec(source: str | os.PathLike[str] | Mapping[str, Any], settings: Sequence[str] = ()) -> Spec:
+    """Paths in a file are relative to it; those in a mapping, to the working folder."""
+    if isinstance(source, Mapping):
+        raw, origin, folder = json.loads(json.dumps(source, default=os.fspath)), "The spec", Path.cwd()
+    else:
+        raw, origin, folder = _read(Path(source)), str(source), Path(source).absolute().parent
+    spec = validate(with_settings(raw, settings), origin)
+    _resolve_paths(spec, folder)
+    return spec
+
+
+def with_settings(raw: dict[str, Any], settings: Sequence[str]) -> dict[str, Any]:
+    raw = copy.deepcopy(raw)
+    for setting in settings:
+        key, equals, text = setting.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f'--set takes KEY=VALUE, such as training.lr=0.001, not "{setting}".')
+        try:
+            value = json.loads(text)
+        except json.JSONDecodeError:
+            value = text  # The shell has usually eaten a string's quotes.
+        _assign(raw, key.strip().split("."), value)
+    return raw
+
+
+def rival_of(key: str) -> str | None:
+    """The training key that this one replaces, as `steps` replaces `epochs`."""
+    return next((pair[1 - pair.index(key)] for pair in EITHER_OR if key in pair), None)
+
+
+def _assign(raw: dict[str, Any], path: list[str], value: Any) -> None:
+    node: Any = raw
+    for depth, key in enumerate(path):
+        last = depth == len(path) - 1
+        place: str | int = key
+        if isinstance(node, list) and key.isdigit() and int(key) < len(node):
+            place = int(key)
+        elif not isinstance(node, dict):
+            holder = ".".join(path[:depth])
+            remedy = (
+                f"Give an index below {len(node)}" if isinstance(node, list) else f"Set {holder} as a whole"
+            )
+            raise InputError(f'--set {".".join(path)}: {holder} has no "{key}". {remedy}.')
+        if last:
+            node[place] = value
+        else:
+            if isinstance(node, dict) and node.get(key) is None:
+                node[key] = {}
+            elif isinstance(node, list) and isinstance(node[int(key)], str) and path[0] == "data":
+                node[int(key)] = {"path": node[int(key)]}
+            node = node[place]
+    if path[0] == "training" and value is not None and (rival := rival_of(path[-1])):
+        node.pop(rival, None)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"There is no spec file {path}. `couple init DIR` writes one to start from.")
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        keys = [key for key, _ in pairs]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise InputError(f'{path} gives the key "{repeated[0]}" twice in one object. Keep one.')
+        return dict(pairs)
+
+    try:
+        raw = json.loads(read_text(path), object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path}, line {error.lineno}, column {error.colno}, is not JSON: {error.msg}. "
+            "JSON takes straight double quotes, no comments, and no comma before a closing bracket."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be a spec.") from None
+    if not isinstance(raw, dict):
+        raise InputError(f'{path} must hold one JSON object, with the keys "models" and "data".')
+    return raw
+
+
+def _resolve_paths(spec: Spec, folder: Path) -> None:
+    def absolute(path: str) -> str:
+        return os.path.normpath(folder / Path(path).expanduser())
+
+    def folder_or_name(name: str) -> str:
+        return absolute(name) if name.startswith((".", "~")) or (folder / name).is_dir() else name
+
+    def resolve_corpus(corpus: CorpusSpec) -> None:
+        if corpus.path is not None:
+            corpus.path = absolute(corpus.path)
+        if corpus.files:
+            corpus.files = {language: absolute(path) for language, path in corpus.files.items()}
+        if corpus.dataset:
+            corpus.dataset = folder_or_name(corpus.dataset)
+        if corpus.translate and corpus.translate.with_ not in spec.models:
+            corpus.translate.with_ = folder_or_name(corpus.translate.with_)
+
+    for model in spec.models.values():
+        if isinstance(model.from_, RunModel):
+            model.from_.run = absolute(model.from_.run)
+        elif model.from_:
+            model.from_ = folder_or_name(model.from_)
+        if model.new and model.new.architecture:
+            model.new.architecture = folder_or_name(model.new.architecture)
+    for corpus in (*spec.data.train, *spec.data.valid):
+        resolve_corpus(corpus)

@@ -1,0 +1,244 @@
+"""Every key of a spec. `None` stands for a default that depends on the models or the data."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from couple.spec.values import (
+    PARTS,
+    Count,
+    Directions,
+    ExactDirection,
+    Interval,
+    Language,
+    Languages,
+    Length,
+    ModelName,
+    OneOrMore,
+    Part,
+    Probability,
+    Prompt,
+    Rate,
+    Section,
+    Trained,
+    Warmup,
+)
+
+FORMAT_VERSION = 1
+
+# Union members are told apart by shape, so that an error speaks of the one that the user meant.
+SHAPE_TAGS = ("<plain>", "<object>")
+_BY_SHAPE = Discriminator(lambda value: SHAPE_TAGS[isinstance(value, dict | Section)])
+_PLAIN, _OBJECT = (Tag(tag) for tag in SHAPE_TAGS)
+
+
+def _exactly_one(**keys: object) -> None:
+    given = [key.rstrip("_") for key, value in keys.items() if value is not None]
+    if len(given) != 1:
+        names = ", ".join(f'"{key.rstrip("_")}"' for key in keys)
+        raise ValueError(f"Give exactly one of {names}" + (f", not {' and '.join(given)}." if given else "."))
+
+
+class RunModel(Section):
+    run: str
+    model: str
+
+
+class New(Section):
+    architecture: str | None = None
+    width: Count | None = None
+    encoder_layers: Count | None = None
+    decoder_layers: Count | None = None
+    heads: Count | None = None
+    ffn: Count | None = None
+    vocab_size: Count | None = None
+
+
+class Derive(Section):
+    from_: str = Field(alias="from")
+    like: Language | None = None
+    vocab_size: Count | None = None
+
+
+class BridgeLayers(Section):
+    layers: Count
+
+
+class ModelSpec(Section):
+    from_: Annotated[Annotated[str, _PLAIN] | Annotated[RunModel, _OBJECT], _BY_SHAPE] | None = Field(
+        None, alias="from"
+    )
+    revision: str | None = None
+    new: New | None = None
+    derive: Derive | None = None
+    languages: Languages | None = None
+    reads: Languages | None = None
+    writes: Languages | None = None
+    train: Trained | None = None
+    lr: Rate | None = None
+    dropout: Probability | None = None
+    lora_rank: Count = 32
+    bridge: Annotated[
+        Annotated[Literal["auto", "identity", "linear"], _PLAIN] | Annotated[BridgeLayers, _OBJECT], _BY_SHAPE
+    ] = "auto"
+    prompt: Prompt | None = None
+    vocabulary: Annotated[list[Literal["extend", "trim"]], OneOrMore] = []
+    like: Language | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        _exactly_one(from_=self.from_, new=self.new, derive=self.derive)
+        if self.languages is not None and (self.reads is not None or self.writes is not None):
+            raise ValueError('Give either "languages", or "reads" and "writes".')
+        if self.revision and not isinstance(self.from_, str):
+            raise ValueError('"revision" goes with a hub name in "from".')
+        if self.from_ is None and (self.vocabulary or self.prompt):
+            raise ValueError(
+                '"vocabulary" and "prompt" go with "from": this model learns its own vocabulary and tags.'
+            )
+        if self.like and "extend" not in self.vocabulary:
+            raise ValueError('"like" goes inside "derive", or beside "vocabulary": "extend".')
+        if self.train is None:
+            self.train = "none" if isinstance(self.from_, RunModel) else "all"
+        return self
+
+    def parts(self, trained: Trained | None = None) -> set[Part]:
+        """The parts that `train`, or a stage's value in its place, names. Fresh bridges come on top."""
+        trained = self.train if trained is None else trained
+        if isinstance(trained, list):
+            return set(trained)
+        if trained == "lora":
+            new_rows = self.derive or "extend" in self.vocabulary
+            return {"adapters", "embeddings"} if new_rows else {"adapters"}
+        return set(PARTS) if trained == "all" else set()
+
+
+class MachineSide(Section):
+    direction: ExactDirection
+    with_: str = Field(alias="with")
+    beams: Count = 1
+
+
+class CorpusSpec(Section):
+    path: str | None = None
+    files: Annotated[dict[Language, str], Field(min_length=1)] | None = None
+    dataset: str | None = None
+    subset: str | None = None
+    split: str | None = None
+    languages: Languages | None = None
+    columns: dict[str, Language] | None = None
+    encoding: str | None = None
+    directions: Directions | None = None
+    weight: Rate = 1.0
+    limit: Count | None = None
+    translate: MachineSide | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        _exactly_one(path=self.path, files=self.files, dataset=self.dataset)
+        if self.dataset is None and (self.subset or self.split):
+            raise ValueError('"subset" and "split" go with "dataset".')
+        return self
+
+
+def _as_corpus(value: Any) -> Any:
+    return {"path": value} if isinstance(value, str) else value
+
+
+Corpora = Annotated[
+    list[Annotated[CorpusSpec, BeforeValidator(_as_corpus, json_schema_input_type=str | CorpusSpec)]],
+    OneOrMore,
+]
+Limit = Annotated[Rate | None, BeforeValidator(lambda value: None if value is False else value)]
+
+
+class Clean(Section):
+    normalise: bool = True
+    empty: bool = True
+    duplicates: bool = True
+    overlap: bool = True
+    max_ratio: Limit = 4.0
+    max_characters: Limit = 4000
+    max_lost: Limit = 0.01
+
+
+class Data(Section):
+    train: Annotated[Corpora, Field(min_length=1)]
+    valid: Corpora = []
+    directions: Directions = ["*:*"]
+    routes: Annotated[list[str], OneOrMore] = []
+    clean: Clean = Field(default_factory=Clean)
+
+
+class Stage(Section):
+    share: Length | None = None
+    train: dict[str, Trained] = {}
+    lr: Rate | None = None
+    directions: Directions | None = None
+
+
+class Training(Section):
+    epochs: Count | None = None
+    steps: Count | None = None
+    patience: Count | None = None
+    stages: list[Stage] = []
+    average: Count = 1
+
+    lr: Rate | None = None
+    schedule: Literal["linear", "cosine", "inverse_sqrt", "constant"] = "linear"
+    warmup: Warmup = 0.1
+    weight_decay: Annotated[float, Field(ge=0)] = 0.01
+    clip_norm: Annotated[float, Field(ge=0)] | None = 1.0
+    label_smoothing: Probability = 0.1
+
+    tokens_per_step: Count | None = None
+    routes_per_step: Count = 2
+    max_tokens: Count = 512
+    temperature: Rate = 1.0
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
+
+    tokens_per_sub_batch: Count | None = None
+    sentences_per_sub_batch: Count | None = None
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    gradient_checkpointing: bool = False
+    compile: bool = False
+    sharding: bool = False
+    deterministic: bool = False
+
+    log_steps: Count = 10
+    valid_steps: Interval = "epoch"
+    save_steps: Interval = "epoch"
+    save_minutes: Rate | None = 15.0
+    valid_rows: Count = 300
+    keep_checkpoints: Count = 2
+    trackers: Annotated[list[Literal["tensorboard", "wandb"]], OneOrMore] = []
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for first, second in EITHER_OR:
+            if getattr(self, first) and getattr(self, second):
+                raise ValueError(f'Give either "{first}" or "{second}".')
+        if any(stage.share is None for stage in self.stages[:-1]):
+            raise ValueError('Every stage but the last needs a "share".')
+        return self
+
+
+EITHER_OR = (("epochs", "steps"), ("tokens_per_sub_batch", "sentences_per_sub_batch"))
+
+
+class Spec(Section):
+    schema_: str | None = Field(None, alias="$schema", exclude=True)
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
+    models: Annotated[dict[ModelName, ModelSpec], Field(min_length=1)]
+    data: Data
+    training: Training = Field(default_factory=Training)
+
+    def stages(self) -> list[Stage]:
+        return self.training.stages or [Stage()]
+
+    def trains(self, name: str) -> list[Trained]:
+        """A model's `train` in each stage."""
+        return [stage.train.get(name, self.models[name].train or "none") for stage in self.stages()]
+
+    def as_json(self, *, given_only: bool = False) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True, exclude_unset=given_only, warnings=False)

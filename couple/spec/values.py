@@ -1,0 +1,110 @@
+"""The kinds of value that spec keys take, each with an error message of its own."""
+
+import re
+import string
+from collections.abc import Callable
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+
+from langbins.errors import InputError
+from langbins.languages import canonical
+
+Part = Literal["embeddings", "encoder", "decoder", "cross_attention", "adapters", "bridges"]
+PARTS: tuple[Part, ...] = get_args(Part)
+PROMPT_FIELDS = ("source_name", "target_name", "source")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
+
+
+def suggestion(word: object, known: list[str] | tuple[str, ...]) -> str:
+    """The nearest right name, or all of them when none is near."""
+    near = get_close_matches(str(word).lower(), known, n=1)
+    return f'Did you mean "{near[0]}"?' if near else f"Choose from: {', '.join(known)}."
+
+
+def split_pair(text: str, example: str) -> tuple[str, str]:
+    first, colon, second = (piece.strip() for piece in text.partition(":"))
+    if not (first and colon and second) or ":" in second:
+        raise InputError(f'"{text}" must be two names joined by a colon, such as "{example}".')
+    return first, second
+
+
+def direction_pattern(text: str) -> str:
+    return ":".join(side if side == "*" else canonical(side) for side in split_pair(text, "et:en"))
+
+
+def _direction(text: str) -> str:
+    return ":".join(canonical(side) for side in split_pair(text, "et:en"))
+
+
+def _model_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w-]*", name):
+        raise ValueError(f'"{name}" cannot name a model. Use letters, digits, "_" and "-".')
+    return name
+
+
+def _prompt(text: str) -> str:
+    names = [name for _, name, _, _ in string.Formatter().parse(text) if name is not None]
+    for name in names:
+        if name not in PROMPT_FIELDS:
+            raise ValueError(f"A prompt has no field {{{name}}}. {suggestion(name, PROMPT_FIELDS)}")
+    if names.count("source") > 1:
+        raise ValueError("A prompt holds {source} at most once.")
+    return text
+
+
+def _count_or_share(least: int, *words: str) -> Callable[[Any], Any]:
+    def check(value: Any) -> Any:
+        is_count = type(value) is int and value >= least
+        is_share = type(value) is float and (0 < value < 1 or value == least == 0)
+        if not (is_count or is_share or value in words):
+            also = "".join(f' or "{word}"' for word in words)
+            raise ValueError(f"Give a count (an integer from {least}) or a share (a float below 1){also}.")
+        return value
+
+    return check
+
+
+def _trained(value: Any) -> Any:
+    if value in ("all", "none", "lora"):
+        return value
+    if not isinstance(value, list):
+        hint = f' Did you mean ["{value}"]?' if value in PARTS else ""
+        raise ValueError(f'Give "all", "none", "lora" or a list of parts ({", ".join(PARTS)}).{hint}')
+    for part in value:
+        if part not in PARTS:
+            raise ValueError(f'A model has no part "{part}". {suggestion(part, PARTS)}')
+    return value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | dict) else value
+
+
+def _unique(languages: list[str]) -> list[str]:
+    return list(dict.fromkeys(languages))
+
+
+Count = Annotated[int, Field(gt=0)]
+Rate = Annotated[float, Field(gt=0)]
+Probability = Annotated[float, Field(ge=0, lt=1)]
+OneOrMore = BeforeValidator(_listed)
+Language = Annotated[str, AfterValidator(canonical)]
+Languages = Annotated[list[Language], OneOrMore, AfterValidator(_unique)]
+ExactDirection = Annotated[str, AfterValidator(_direction)]
+Directions = Annotated[
+    list[Annotated[str, AfterValidator(direction_pattern)]], OneOrMore, Field(min_length=1)
+]
+ModelName = Annotated[str, AfterValidator(_model_name)]
+Prompt = Annotated[str, AfterValidator(_prompt)]
+
+_Trained = Literal["all", "none", "lora"] | list[Part]
+_Interval = int | float | Literal["epoch"]
+Trained = Annotated[_Trained, PlainValidator(_trained, json_schema_input_type=_Trained)]
+Warmup = Annotated[int | float, PlainValidator(_count_or_share(0), json_schema_input_type=float)]
+Length = Annotated[int | float, PlainValidator(_count_or_share(1), json_schema_input_type=float)]
+Interval = Annotated[_Interval, PlainValidator(_count_or_share(1, "epoch"), json_schema_input_type=_Interval)]

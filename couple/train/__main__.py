@@ -1,0 +1,8 @@
+"""`python -m couple.train` is `couple train`."""
+
+import sys
+
+from couple.cli.main import main
+
+if __name__ == "__main__":
+    main(["train", *sys.argv[1:]])

@@ -1,0 +1,88 @@
+"""Turns the plan's steps into this process's tensors, one step ahead of the training thread."""
+
+import zlib
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from couple.data.preparing import Prepared
+from couple.models.batch import Batch
+from couple.spec.schema import Training
+from couple.team import Team
+from couple.train.timetable import Timetable
+from langbins.bins import Route
+from langbins.plan import Budget, DataState, SubBatch, deal
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One forward and backward pass. One of weight 0 only keeps a sharded process in step with the others."""
+
+    index: int
+    batch: Batch
+    seed: int
+    weight: float
+
+
+@dataclass(frozen=True)
+class Work:
+    step: int
+    stage: int
+    position: DataState
+    # Real target tokens by route, and the sub-batches, of all processes.
+    routes: dict[Route, int]
+    sub_batches: list[SubBatch]
+    passes: list[Pass]
+
+    @property
+    def tokens(self) -> int:
+        return sum(self.routes.values())
+
+
+def budget_of(training: Training) -> Budget:
+    return Budget(training.tokens_per_sub_batch, training.sentences_per_sub_batch)
+
+
+class Feed:
+    def __init__(self, prepared: Prepared, timetable: Timetable, team: Team) -> None:
+        self._prepared, self._timetable, self._team = prepared, timetable, team
+        self._training = prepared.spec.training
+
+    def after(self, step: int) -> Generator[Work, None, None]:
+        with ThreadPoolExecutor(1) as worker:
+            coming = worker.submit(self.work, step + 1)
+            for number in range(step + 1, self._timetable.steps + 1):
+                work = coming.result()
+                if number < self._timetable.steps:
+                    coming = worker.submit(self.work, number + 1)
+                yield work
+
+    def work(self, number: int) -> Work:
+        stage = self._timetable.stage(number)
+        plan = self._prepared.plans[stage]
+        position = plan.state_at(number - 1)
+        step = plan.step(position)
+        sub_batches = step.sub_batches(budget_of(self._training))
+        passes = [self._pass(number, sub_batch, weight) for sub_batch, weight in self._own(sub_batches)]
+        return Work(number, stage, position, step.routes, sub_batches, passes)
+
+    def _own(self, sub_batches: list[SubBatch]) -> Iterator[tuple[SubBatch, float]]:
+        team = self._team
+        if not self._training.sharding:
+            yield from ((sub_batch, 1.0) for sub_batch in deal(sub_batches, team.size)[team.rank])
+            return
+        # Sharded layers are gathered by all processes at once, so all take the same routes in the same order.
+        for route in dict.fromkeys(sub_batch.route for sub_batch in sub_batches):
+            of_route = [sub_batch for sub_batch in sub_batches if sub_batch.route == route]
+            hands = deal(of_route, team.size)
+            filler = min(of_route, key=lambda sub_batch: sub_batch.cost)
+            yield from ((sub_batch, 1.0) for sub_batch in hands[team.rank])
+            yield from [(filler, 0.0)] * (max(map(len, hands)) - len(hands[team.rank]))
+
+    def _pass(self, step: int, sub_batch: SubBatch, weight: float) -> Pass:
+        batch = self._prepared.system.batch(sub_batch.route, sub_batch.examples())
+        # A CPU's generator takes only 32 bits of a seed.
+        seed = zlib.crc32(f"{self._training.seed} {step} {sub_batch.index}".encode())
+        return Pass(
+            sub_batch.index, batch.pinned() if self._team.device.type == "cuda" else batch, seed, weight
+        )

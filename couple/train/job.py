@@ -1,0 +1,49 @@
+"""What a user asks of the trainer. It imports no torch, so that mistakes are answered at once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from couple.runs.checkpoint import CHECKSUMS, SPEC
+from couple.runs.folder import Run
+from couple.spec.loading import load_spec
+from couple.spec.schema import Spec
+from langbins.errors import InputError
+
+
+@dataclass(frozen=True)
+class Options:
+    stop_after: int | None = None
+    device: str | None = None
+    cache: Path | None = None
+    # Where referenced models now lie, by name.
+    locations: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Job:
+    spec: Spec
+    run: Run
+    # Another run's checkpoint to go on from, unless this run has one of its own.
+    origin: Path | None = None
+
+    @staticmethod
+    def continuing(path: Path, output: Path | None, settings: Sequence[str]) -> "Job":
+        """`path` is a run or one of its checkpoints."""
+        is_checkpoint = (path / CHECKSUMS).exists()
+        if output is None or (not is_checkpoint and output.resolve() == path.resolve()):
+            run = Run.holding(path)
+            if is_checkpoint and (
+                not run.steps() or run.checkpoint(run.steps()[0]).resolve() != path.resolve()
+            ):
+                raise InputError(
+                    f"{path} is not its run's newest checkpoint, and going on from it would overwrite later ones. "
+                    "Give a new --output."
+                )
+            return Job(load_spec(run.path / SPEC, settings), run)
+        if is_checkpoint and path.resolve().is_relative_to(output.resolve()):
+            return Job.continuing(path, None, settings)
+        if not is_checkpoint and not Run.holding(path).steps():
+            raise InputError(f"{path} has no checkpoint to go on from. Leave out --output to start it again.")
+        origin = path if is_checkpoint else Run(path).checkpoint(Run(path).steps()[0])
+        return Job(load_spec(path / SPEC, settings), Run(output), origin)

@@ -1,0 +1,88 @@
+"""Finds out before step 1, rather than hours later, whether the largest sub-batches fit."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from couple.console import say
+from couple.data.preparing import Prepared
+from couple.spec.schema import Training
+from couple.train.accelerator import Accelerator
+from couple.train.feed import budget_of
+from couple.train.sharding import local
+from langbins.errors import InputError
+
+_DEFAULT_BUDGET = {"cuda": 16384}
+_CPU_BUDGET = 4096
+_SMALLEST_BUDGET = 16
+
+
+def try_largest(prepared: Prepared, accelerator: Accelerator) -> None:
+    """Where the spec gives no budget, it gets the default, halved until it fits."""
+    training, team = prepared.spec.training, accelerator.team
+    given = training.tokens_per_sub_batch or training.sentences_per_sub_batch
+    if not given:
+        training.tokens_per_sub_batch = _DEFAULT_BUDGET.get(team.device.type, _CPU_BUDGET)
+    while not all(team.gather(_fits(prepared, accelerator))):
+        if given or (training.tokens_per_sub_batch or 0) <= _SMALLEST_BUDGET:
+            raise _out_of_memory(training)
+        training.tokens_per_sub_batch = (training.tokens_per_sub_batch or 0) // 2
+        say(f"Out of memory in the trial: lowering the word budget to {training.tokens_per_sub_batch}.")
+
+
+@contextmanager
+def naming_the_remedy(training: Training) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        if _is_out_of_memory(error):
+            raise _out_of_memory(training) from None
+        raise
+
+
+def _fits(prepared: Prepared, accelerator: Accelerator) -> bool:
+    system, device = prepared.system, accelerator.team.device
+    try:
+        # Room for the optimizer's two moments, which do not exist yet.
+        moments = [
+            local(weight).new_empty(2, local(weight).numel())
+            for weight in accelerator.optimizer.parameters.values()
+        ]
+        for stage, plan in enumerate(prepared.plans):
+            prepared.enter_stage(stage)
+            for sub_batch in plan.largest(budget_of(prepared.spec.training)):
+                with accelerator.autocast():
+                    loss, _ = system(system.batch(sub_batch.route, sub_batch.examples()).to(device))
+                # LayerDrop may have skipped every trained layer.
+                if loss.requires_grad:
+                    loss.backward()
+        del moments
+    except (RuntimeError, MemoryError) as error:
+        if not _is_out_of_memory(error):
+            raise
+        fits = False
+    else:
+        fits = True
+    accelerator.discard_gradients()
+    if not fits:
+        gc.collect()
+        torch.cuda.empty_cache()
+    return fits
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    signs = ("out of memory", "can't allocate memory", "bad_alloc", "not enough memory")
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
+        sign in str(error) for sign in signs
+    )
+
+
+def _out_of_memory(training: Training) -> InputError:
+    key = "sentences_per_sub_batch" if training.sentences_per_sub_batch else "tokens_per_sub_batch"
+    size = getattr(training, key) or _CPU_BUDGET
+    return InputError(
+        f"Out of memory. Run the same command with --set training.{key}={max(size // 2, 1)}; the steps keep their "
+        "rows. If that is not enough, set training.gradient_checkpointing or training.sharding, or train fewer parts."
+    )

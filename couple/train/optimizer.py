@@ -1,0 +1,61 @@
+"""One AdamW over all trainable parts, and its state by parameter name."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+import torch
+from torch import Tensor
+
+from couple.models.model import Model
+from couple.models.system import System
+from couple.spec.schema import Spec
+from couple.train.sharding import local, placed_like
+
+_BETAS = (0.9, 0.98)
+# Embeddings up to this RMS train at the model's rate, and larger ones at one that is larger in proportion.
+_USUAL_EMBEDDING_SIZE = 0.1
+
+
+class Optimizer:
+    def __init__(self, spec: Spec, system: System, names: Collection[str]) -> None:
+        self.parameters = {name: parameter for name, parameter in system.own_parameters() if name in names}
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for name, parameter in self.parameters.items():
+            model_name, _, own_name = name.partition(".")
+            gain = _gain(system.models[model_name], own_name)
+            share = gain * (spec.models[model_name].lr or 0) / (spec.training.lr or 1)
+            decay = spec.training.weight_decay / gain if parameter.ndim > 1 else 0.0
+            groups.setdefault((share, decay), []).append(parameter)
+        self.adamw = torch.optim.AdamW(
+            [
+                {"params": members, "share": share, "weight_decay": decay}
+                for (share, decay), members in groups.items()
+            ],
+            betas=_BETAS,
+            fused=True,
+        )
+
+    def set_rate(self, rate: float) -> None:
+        for group in self.adamw.param_groups:
+            group["lr"] = rate * group["share"]
+
+    def state(self) -> Iterator[tuple[str, Tensor]]:
+        """A parameter that was never used has none."""
+        for name, parameter in self.parameters.items():
+            for key, value in self.adamw.state.get(parameter, {}).items():
+                yield f"{name}.{key}", value
+
+    def load_state(self, tensors: Mapping[str, Tensor]) -> None:
+        for full_name, values in tensors.items():
+            name, _, key = full_name.rpartition(".")
+            parameter = self.parameters[name]
+            self.adamw.state[parameter][key] = placed_like(
+                values, local(parameter) if key == "step" else parameter
+            )
+
+
+def _gain(model: Model, name: str) -> float:
+    """New rows have to travel far, and at the rate of the other weights T5's would hardly move."""
+    has_new_rows = any(recipe.kind != "trim" for recipe in model.blueprint.vocabulary)
+    if model.parts[name] != "embeddings" or not has_new_rows:
+        return 1.0
+    return max(model.embedding_sizes["head" if "lm_head" in name else "input"] / _USUAL_EMBEDDING_SIZE, 1.0)

@@ -1,0 +1,130 @@
+"""Decides whether a run may go on as it is now asked to, and says what has changed."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from couple.console import say
+from couple.data.preparing import Prepared
+from couple.models.blueprint import Source
+from couple.models.building import Saved, relocated, require_referenced
+from couple.runs import checkpoint
+from couple.runs.checkpoint import SPEC, STATE
+from couple.runs.folder import Run
+from couple.runs.opening import read_saved
+from couple.spec.changes import LENGTH, MEMORY, changes, completed
+from couple.spec.loading import load_spec
+from couple.spec.schema import Spec
+from couple.train.accelerator import Accelerator
+from couple.train.records import Records
+from couple.train.timetable import Timetable
+from langbins.errors import InputError
+
+_LIBRARIES = ("couple", "torch", "transformers", "tokenizers", "peft")
+
+
+@dataclass(frozen=True)
+class Resume:
+    folder: Path
+    # The spec to go on with, and the one that the checkpoint was trained with.
+    spec: Spec
+    stored: Spec
+    state: dict[str, Any]
+
+    @staticmethod
+    def of(run: Run, step: int, given: Spec) -> "Resume":
+        folder = run.checkpoint(step)
+        stored = load_spec(folder / SPEC)
+        spec = completed(given, run.spec() if (run.path / SPEC).exists() else stored)
+        refused = [change for change in changes(stored, spec) if not change.allowed]
+        if refused:
+            lines = [
+                f"{change.key} was {_shown(change.old)}, and is now {_shown(change.new)}"
+                for change in refused
+            ]
+            raise _refusal(run.path, "settings that alter the run have changed", lines)
+        return Resume(folder, spec, stored, checkpoint.read_json(folder / STATE))
+
+    def saved(self, locations: Mapping[str, str]) -> Saved:
+        """The checkpoint, with its pretrained models looked for where the spec or `--model` now has them."""
+        saved = read_saved(self.folder)
+        require_referenced(saved.manifest, locations)
+        for name, model in self.spec.models.items():
+            blueprint, before = saved.manifest.models[name], self.stored.models[name]
+            moved = (model.from_, model.revision) != (before.from_, before.revision)
+            if blueprint.source and isinstance(model.from_, str) and moved:
+                source = Source(name=model.from_, revision=model.revision, hash=blueprint.source.hash)
+                saved.manifest.models[name] = blueprint.model_copy(update={"source": source})
+        return relocated(saved, locations)
+
+    def require_same_data(self, prepared: Prepared) -> None:
+        before, now = self.state["data"], prepared.fingerprints()
+        names = {
+            f"data.{kind}.{index}": entry.table.name
+            for kind, entries in (("train", prepared.train), ("valid", prepared.valid))
+            for index, entry in enumerate(entries)
+        }
+        different = [key for key in before | now if before.get(key) != now.get(key)]
+        lines = [
+            f"{key} ({names.get(key, 'now gone')}) has other text"
+            for key in different
+            if key.startswith("data.")
+        ]
+        lines = lines or [
+            f"{key} had {before.get(key, 'no rows')}, and now has {now.get(key, 'none')}" for key in different
+        ]
+        if lines:
+            raise _refusal(self.folder.parents[1], "its data has changed", lines)
+
+    def set_length(self, timetable: Timetable, steps: int) -> None:
+        """The warm-up and the stages' borders stay, and the decay is stretched."""
+        if steps < timetable.steps:
+            key = "epochs" if self.stored.training.epochs else "steps"
+            line = f"it had {timetable.steps} steps (training.{key}={getattr(self.stored.training, key)}), and now has {steps}"
+            raise _refusal(self.folder.parents[1], "it can only be made longer", [line])
+        timetable.steps = steps
+
+    def announce(self, records: Records, environment: Mapping[str, Any], steps: int) -> None:
+        say(f"Resuming from {self.folder}.")
+        records.event("resume")
+        if steps != (before := self.state["timetable"]["steps"]):
+            records.event("length", before=before, now=steps)
+            say(
+                f"The run now has {steps} steps, not {before}: the warm-up stays, and the decay is stretched."
+            )
+        earlier = self.state["environment"]
+        if changed := {
+            key: [earlier.get(key), value] for key, value in environment.items() if earlier.get(key) != value
+        }:
+            records.event("change", changed=changed)
+            listed = "; ".join(f"{key} from {old} to {new}" for key, (old, new) in changed.items())
+            say(f"Changed since the checkpoint: {listed}. The run keeps its rows, but not its exact bytes.")
+
+
+def environment(spec: Spec, accelerator: Accelerator) -> dict[str, Any]:
+    """What a resume may change at the price of exactness."""
+    found = {key: getattr(spec.training, key) for key in MEMORY}
+    found |= {"precision": accelerator.precision, "processes": accelerator.team.size}
+    return found | {"device": accelerator.team.device.type} | {name: _version(name) for name in _LIBRARIES}
+
+
+def _version(name: str) -> str | None:
+    try:
+        return version(name)
+    except PackageNotFoundError:
+        return None
+
+
+def _shown(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)[:200]
+
+
+def _refusal(run: Path, cause: str, lines: list[str]) -> InputError:
+    remedy = (
+        f"Undo the change, or train into a new --output. A resume may raise the length ({', '.join(LENGTH)}), "
+        "and change memory and record settings."
+    )
+    return InputError("\n  ".join([f"{run} cannot be resumed, since {cause}:", *lines]) + f"\n{remedy}")

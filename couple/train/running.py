@@ -1,0 +1,154 @@
+"""A job from start to end: claim the folder, prepare or resume, train, and say how it ended."""
+
+import signal
+from contextlib import ExitStack
+
+from couple.console import say, warn
+from couple.data.overview import show_overview
+from couple.data.preparing import Prepared, prepare
+from couple.runs import checkpoint
+from couple.runs.folder import Run
+from couple.spec.schema import Spec
+from couple.team import Team
+from couple.train import memory
+from couple.train.accelerator import Accelerator
+from couple.train.display import Display
+from couple.train.feed import Feed
+from couple.train.job import Job, Options
+from couple.train.loop import Trainer
+from couple.train.optimizer import Optimizer
+from couple.train.placing import place
+from couple.train.progress import Progress
+from couple.train.records import Records
+from couple.train.resuming import Resume, environment
+from couple.train.saving import Saver
+from couple.train.timetable import Timetable
+from couple.train.validation import Validator
+from langbins.errors import InputError
+
+
+def run_job(job: Job, options: Options) -> int | None:
+    """Returns the signal that stopped the run, if one did."""
+    team = Team.join(options.device)
+    with ExitStack() as held:
+
+        def claim() -> int | None:
+            held.enter_context(job.run.claimed())
+            if job.origin and not job.run.steps():
+                job.run.adopt(job.origin)
+            return job.run.resume_step()
+
+        step = team.on_first(claim)
+        if step and not job.run.checkpoint(step).exists():
+            raise InputError(
+                f"This node cannot see {job.run.path}. Put the run on a disk that all nodes share."
+            )
+        resume = Resume.of(job.run, step, job.spec) if step else None
+        spec = resume.spec if resume else job.spec.model_copy(deep=True)
+        _note_locations(spec, options)
+        prepared = prepare(spec, options.cache, team, resume.saved(options.locations) if resume else None)
+        with memory.naming_the_remedy(spec.training):
+            trainer = _assemble(job.run, prepared, team, resume)
+            return _train(trainer, job.run, options.stop_after)
+
+
+def _note_locations(spec: Spec, options: Options) -> None:
+    """The stored spec names a moved model's new place, so that the next resume needs no `--model`."""
+    for name, model in spec.models.items():
+        if isinstance(model.from_, str) and (
+            found := options.locations.get(name) or options.locations.get(model.from_)
+        ):
+            model.from_, model.revision = found, None
+
+
+def _assemble(run: Run, prepared: Prepared, team: Team, resume: Resume | None) -> Trainer:
+    spec = prepared.spec
+    if resume:
+        resume.require_same_data(prepared)
+    show_overview(prepared)
+    trained = prepared.ever_trained()
+    place(prepared.system, spec, team)
+    accelerator = Accelerator(spec.training, team, Optimizer(spec, prepared.system, trained))
+    progress = accelerator.register("progress", Progress())
+    timetable = accelerator.register("timetable", Timetable.of(spec.training, prepared.steps_per_epoch))
+    if resume:
+        steps = timetable.steps
+        accelerator.restore(resume.state, checkpoint.read_tensors(resume.folder / checkpoint.OPTIMIZER))
+        resume.set_length(timetable, steps)
+    _warn_of_fp16(prepared, accelerator)
+    if not resume:
+        memory.try_largest(prepared, accelerator)
+
+    def begin() -> None:
+        run.write_spec(spec)
+        run.metrics.start_from(run.metrics.read() if resume else [], progress.step)
+
+    team.on_first(begin)
+    facts = {"data": prepared.fingerprints(), "environment": environment(spec, accelerator)}
+    records = Records(run, progress, team, Display(timetable.steps, progress.step, team.device))
+    validator = Validator(prepared, accelerator) if prepared.validation else None
+    trainer = Trainer(
+        prepared,
+        accelerator,
+        timetable,
+        progress,
+        records,
+        Saver(run, prepared, accelerator, facts),
+        validator,
+    )
+    if resume and not trainer.is_finished:
+        resume.announce(records, facts["environment"], timetable.steps)
+    return trainer
+
+
+def _train(trainer: Trainer, run: Run, stop_after: int | None) -> int | None:
+    progress, already = trainer.progress, trainer.is_finished
+    stopped_by = None
+    if not already and (stop_after is None or progress.step < stop_after):
+        _warn_of_idle_processes(trainer)
+        stopped_by = trainer.train(stop_after)
+    if not trainer.is_finished:
+        cause = f" by {signal.Signals(stopped_by).name}" if stopped_by else ""
+        say(
+            f"Stopped{cause} after step {progress.step} of {trainer.timetable.steps}, and saved in {run.path}."
+        )
+        say(f"To go on: couple train --continue-training {run.path}")
+        return stopped_by
+
+    # A kill may have come between the last save and its pruning.
+    trainer.accelerator.team.on_first(lambda: trainer.saver.prune(progress))
+    if average := trainer.saver.average(progress, trainer.validator):
+        trainer.records.event("average", **average)
+    early = progress.step < trainer.timetable.steps
+    how = f": {progress.validations_since_best} validations brought no better score" if early else ""
+    say(f"{run.path} {'is already' if already else 'has'} finished, at step {progress.step}{how}.")
+    if progress.best_step:
+        say(
+            f"The best checkpoint is that of step {progress.best_step}, with chrF++ {progress.best_score:.1f}."
+        )
+    if already:
+        say(
+            f"To train on, raise {'training.patience' if early else 'training.epochs or training.steps'} with --set."
+        )
+    return None
+
+
+def _warn_of_fp16(prepared: Prepared, accelerator: Accelerator) -> None:
+    for name, model in prepared.system.models.items():
+        if accelerator.precision == "fp16" and model.family.overflows_in_fp16:
+            warn(
+                f'"{name}" is a T5 model, whose states often overflow in fp16. Set training.precision to bf16 or fp32.'
+            )
+
+
+def _warn_of_idle_processes(trainer: Trainer) -> None:
+    team, training = trainer.accelerator.team, trainer.prepared.spec.training
+    if team.size == 1:
+        return
+    count = len(Feed(trainer.prepared, trainer.timetable, team).work(trainer.progress.step + 1).sub_batches)
+    if count < team.size:
+        key = "sentences_per_sub_batch" if training.sentences_per_sub_batch else "tokens_per_sub_batch"
+        warn(
+            f"The {team.size} processes outnumber a step's sub-batches ({count}), so some sit idle. "
+            f"Lower training.{key}, or raise training.tokens_per_step."
+        )

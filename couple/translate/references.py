@@ -1,0 +1,82 @@
+"""Sources with their reference translations, as validation and `evaluate` score them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+
+from couple.models.coupling import Coupling
+from couple.models.framing import Framing
+from couple.translate.translator import Decoding, Remarks, Translator
+from langbins.bins import Direction, Route
+from langbins.languages import best_match
+from langbins.table import Table
+
+
+@dataclass(frozen=True)
+class References:
+    direction: Direction
+    sources: list[str]
+    targets: list[str]
+    varieties: list[str | None]
+    # Rows that have only one of the two sides.
+    incomplete: int
+
+    @staticmethod
+    def of(tables: Sequence[Table], direction: Direction, most: int | None = None) -> "References":
+        """The first `most` rows that have both sides."""
+        sources: list[str] = []
+        targets: list[str] = []
+        varieties: list[str | None] = []
+        incomplete = 0
+        for table in tables:
+            if set(direction) <= table.columns.keys():
+                source, target = (table.columns[language] for language in direction)
+                incomplete += int((source.present ^ target.present).sum())
+                rows = np.flatnonzero(source.present & target.present)[: most and most - len(sources)]
+                sources += [source[row] for row in rows]
+                targets += [target[row] for row in rows]
+                varieties += [(*target.varieties, None)[target.variety_ids[row]] for row in rows]
+        return References(direction, sources, targets, varieties, incomplete)
+
+    def by_framing(self, coupling: Coupling, route: Route) -> list[tuple[Framing, list[int]]]:
+        """The rows of each variety that the decoder can be asked for, and the rest."""
+        known = coupling.spellers[route.decoder].varieties(self.direction.target)
+        rows: dict[str | None, list[int]] = {}
+        for row, variety in enumerate(self.varieties):
+            rows.setdefault(variety if variety in known else None, []).append(row)
+        return [
+            (coupling.framing(self.direction, route, variety=variety), own) for variety, own in rows.items()
+        ]
+
+    def translated(
+        self, translator: Translator, route: Route, decoding: Decoding, remarks: Remarks
+    ) -> list[str]:
+        outputs = {}
+        for framing, rows in self.by_framing(translator.coupling, route):
+            lines = translator.run([self.sources[row] for row in rows], framing, decoding, remarks)
+            outputs |= dict(zip(rows, lines, strict=True))
+        return [outputs[row] for row in range(len(self.sources))]
+
+
+def directions_in(table: Table) -> list[Direction]:
+    """Every pair of a table's languages, denoising too."""
+    return [
+        *map(Direction._make, permutations(table.columns, 2)),
+        *(Direction(code, code) for code in table.columns),
+    ]
+
+
+def matches(pattern: str, direction: Direction) -> bool:
+    """`en:*` matches `en-US:de`. A `*` never matches denoising."""
+    sides = pattern.split(":")
+    if direction.denoising != (sides[0] == sides[1] != "*"):
+        return False
+    return all(
+        side in ("*", code) or _broader(side, code) for side, code in zip(sides, direction, strict=True)
+    )
+
+
+def _broader(side: str, code: str) -> bool:
+    return "-" not in side and best_match(code, [side]) is not None
