@@ -15,3 +15,33 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("no real corpora: set COUPLE_TEST_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory):
+    """One temporary folder for all of pytest-xdist's workers."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _token_store(shared_folder):
+    os.environ["COUPLE_CACHE"] = str(shared_folder / "cache")
+
+
+@pytest.fixture(scope="session")
+def sample_run(shared_folder, _token_store):
+    """data_samples/specs.json, trained to its end. Copy it before changing anything in it.
+
+    COUPLE_TEST_RUN names such a run, to save the minute that training takes.
+    """
+    from filelock import FileLock
+
+    from tests.commands import SAMPLES, couple
+
+    if "COUPLE_TEST_RUN" in os.environ:
+        return Path(os.environ["COUPLE_TEST_RUN"])
+    run = shared_folder / "sample-run"
+    with FileLock(shared_folder / "sample-run.lock"):
+        couple("train", "--coupling", SAMPLES / "specs.json", "--output", run)
+    return run

@@ -9,7 +9,7 @@ from typing import NoReturn
 import typer
 
 from couple import launching
-from couple.cli import train
+from couple.cli import add_language, check, evaluate, export, init, report, train, translate
 from couple.console import printable
 from langbins.errors import InputError
 
@@ -21,12 +21,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(train.train)
-
-
-@app.callback()
-def _commands() -> None:
-    pass
+for command in (
+    init.init,
+    check.check,
+    train.train,
+    add_language.add_language,
+    translate.translate,
+    evaluate.evaluate,
+    report.report,
+    export.export,
+):
+    app.command()(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

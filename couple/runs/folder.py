@@ -47,6 +47,10 @@ class Run:
         return Metrics(self.path / "metrics.jsonl")
 
     @property
+    def audit(self) -> Path:
+        return self.path / "audit.json"
+
+    @property
     def averaged(self) -> Path:
         return self.path / "averaged"
 

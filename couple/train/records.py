@@ -1,5 +1,7 @@
 """Sends a run's events to metrics.jsonl and to the screen. Only the first process keeps them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from couple.console import warn
@@ -15,6 +17,11 @@ from couple.train.progress import Progress
 class Records:
     def __init__(self, run: Run, progress: Progress, team: Team, display: Display) -> None:
         self._run, self._progress, self._team, self.display = run, progress, team, display
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        """Spans all of this start's events. The run's spec and audit are on the disk by now."""
+        yield
 
     def event(self, kind: str, **facts: Any) -> Event:
         event = {"event": kind, "step": self._progress.step, **facts}

@@ -4,6 +4,7 @@ import signal
 from contextlib import ExitStack
 
 from couple.console import say, warn
+from couple.data.audit import audit_of
 from couple.data.overview import show_overview
 from couple.data.preparing import Prepared, prepare
 from couple.runs import checkpoint
@@ -49,7 +50,8 @@ def run_job(job: Job, options: Options) -> int | None:
         prepared = prepare(spec, options.cache, team, resume.saved(options.locations) if resume else None)
         with memory.naming_the_remedy(spec.training):
             trainer = _assemble(job.run, prepared, team, resume)
-            return _train(trainer, job.run, options.stop_after)
+            with trainer.records.kept():
+                return _train(trainer, job.run, options.stop_after)
 
 
 def _note_locations(spec: Spec, options: Options) -> None:
@@ -66,6 +68,8 @@ def _assemble(run: Run, prepared: Prepared, team: Team, resume: Resume | None) -
     if resume:
         resume.require_same_data(prepared)
     show_overview(prepared)
+    audit = audit_of(prepared)
+    audit.warn_or_refuse()
     trained = prepared.ever_trained()
     place(prepared.system, spec, team)
     accelerator = Accelerator(spec.training, team, Optimizer(spec, prepared.system, trained))
@@ -81,6 +85,7 @@ def _assemble(run: Run, prepared: Prepared, team: Team, resume: Resume | None) -
 
     def begin() -> None:
         run.write_spec(spec)
+        checkpoint.replace_text(run.audit, audit.model_dump_json(indent=1))
         run.metrics.start_from(run.metrics.read() if resume else [], progress.step)
 
     team.on_first(begin)

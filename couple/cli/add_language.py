@@ -1,0 +1,5 @@
+"""`couple add_language`."""
+
+
+def add_language() -> None:
+    raise NotImplementedError

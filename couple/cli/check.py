@@ -1,0 +1,5 @@
+"""`couple check`."""
+
+
+def check() -> None:
+    raise NotImplementedError

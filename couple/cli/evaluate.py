@@ -1,0 +1,5 @@
+"""`couple evaluate`."""
+
+
+def evaluate() -> None:
+    raise NotImplementedError

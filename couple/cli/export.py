@@ -1,0 +1,5 @@
+"""`couple export`."""
+
+
+def export() -> None:
+    raise NotImplementedError

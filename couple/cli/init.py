@@ -1,0 +1,5 @@
+"""`couple init`."""
+
+
+def init() -> None:
+    raise NotImplementedError

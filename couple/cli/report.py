@@ -1,0 +1,5 @@
+"""`couple report`."""
+
+
+def report() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`couple translate`."""
+
+
+def translate() -> None:
+    raise NotImplementedError
