@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint pins
+
+install: .venv/installed
+
+.venv/installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+demo: install
+	$(BIN)/python scripts/demo.py
+
+# A file's tests stay together, since they share the runs that they train.
+test: install
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# After changing a dependency: install it into .venv, then pin what is there.
+pins:
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.txt
