@@ -1,6 +1,6 @@
 """Sources with their reference translations, as validation and `evaluate` score them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -51,11 +51,16 @@ class References:
         ]
 
     def translated(
-        self, translator: Translator, route: Route, decoding: Decoding, remarks: Remarks
+        self,
+        translator: Translator,
+        route: Route,
+        decoding: Decoding,
+        remarks: Remarks,
+        progress: Callable[[float], None] | None = None,
     ) -> list[str]:
         outputs = {}
         for framing, rows in self.by_framing(translator.coupling, route):
-            lines = translator.run([self.sources[row] for row in rows], framing, decoding, remarks)
+            lines = translator.run([self.sources[row] for row in rows], framing, decoding, remarks, progress)
             outputs |= dict(zip(rows, lines, strict=True))
         return [outputs[row] for row in range(len(self.sources))]
 

@@ -69,6 +69,10 @@ class Remarks:
         for message in self.messages():
             warn(about + message)
 
+    def clear(self) -> None:
+        for found in (self.too_long, self.cut, self.unwritable, self.unreadable):
+            found.clear()
+
 
 class Translator:
     """What `couple.load` returns. Its public interface is `translate`."""
@@ -89,7 +93,7 @@ class Translator:
         variety: str | None = None,
         split: bool = True,
     ) -> list[str]:
-        """One line for each of `lines`, in order. With `split`, a line's sentences are translated one by one."""
+        """One line for each of `lines`, in order. `split` translates a line's sentences one by one."""
         if isinstance(lines, str):
             raise InputError("translate takes a list of lines. For one text, pass [text].")
         framing, remarks = (
@@ -104,8 +108,8 @@ class Translator:
         found = self.coupling.available_route(direction, route)
         if self.coupling.status(direction, found) == "zero-shot" and not self.coupling.anchor_is_tied():
             warn(
-                f"{direction} was not trained, and nothing ties the anchor's encoder to its decoder, so expect "
-                "nonsense. Train the anchor's own route too; denoising will do."
+                f"{direction} was not trained, and nothing ties the anchor's encoder to its decoder, so "
+                "expect nonsense. Train the anchor's own route too; denoising will do."
             )
         return self.coupling.framing(direction, found, variety=variety)
 

@@ -1,5 +1,6 @@
 """File arguments to corpora: line-aligned files that belong together become one."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
@@ -44,6 +45,19 @@ def from_arguments(
     # `columns` is meant for the tables. Where there is none, the plain files' reader objects to it.
     plain = options if all(file.is_plain for file in files) else replace(options, columns={})
     return [_corpus(group, plain if group[0].language else options) for group in _groups(_join_lone(files))]
+
+
+def listed(option: str | None) -> list[str]:
+    """The items of an option such as `--languages en,et`."""
+    return [item.strip() for item in (option or "").split(",") if item.strip()]
+
+
+def named_columns(option: str | None) -> dict[str, str]:
+    """`--columns NAME=L,NAME=L`. A name may hold commas; a language cannot."""
+    pairs = re.findall(r"(.+?)=([^,=]+)(?:,|$)", option or "")
+    if option is not None and (not pairs or ",".join(map("=".join, pairs)) != option.removesuffix(",")):
+        raise InputError(f"--columns: {option!r} is not of the form NAME=L,NAME=L.")
+    return {name.strip(): language.strip() for name, language in pairs}
 
 
 def _describe(argument: str, encoding: str | None) -> _File:

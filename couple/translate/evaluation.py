@@ -1,0 +1,233 @@
+"""Scores a run on test sets, direction by direction, beside the baselines that give a score its meaning."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from couple.console import warn
+from couple.models.coupling import Coupling
+from couple.team import Team
+from couple.translate import scoring
+from couple.translate.candidate import Candidate, Keeper, KeptTranslator, Translations, evaluations_folder
+from couple.translate.diagnosis import copy_share, wrong_language_share
+from couple.translate.recorded import SCORES, Recorded
+from couple.translate.references import References, directions_in, matches
+from couple.translate.translator import Decoding
+from langbins.bins import Direction, Route
+from langbins.errors import InputError
+from langbins.table import Table, digest
+
+# What `--json` prints.
+Report = dict[str, Any]
+_SAMPLE_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The options of `couple evaluate`. Languages are canonical."""
+
+    directions: Sequence[str] = ("*:*",)
+    decoding: Decoding = field(default_factory=Decoding)
+    route: str | None = None
+    against: str | None = None
+    pivot: str | None = None
+    locations: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Case:
+    references: References
+    route: Route
+    status: str
+    outputs: Translations
+    # Under "against" and "pivot".
+    baselines: dict[str, Translations]
+
+
+def evaluate(name: str, tables: Sequence[Table], asked: Asked, team: Team, store: Path) -> Report:
+    """`name` is a run, a checkpoint, an export or a plain model. Every process of the team calls this."""
+    sets = _test_sets(tables, asked.directions)
+    candidate, other = Candidate.named(name), Candidate.named(asked.against) if asked.against else None
+    for model in asked.locations:
+        if not (candidate.refers_to(model) or (other and other.refers_to(model))):
+            raise InputError(f'--model: {name} refers to no pretrained model "{model}". Check the name.')
+    keeper = Keeper(evaluations_folder(candidate, store))
+
+    def load(one: Candidate, named: list[Direction]) -> KeptTranslator:
+        translator = one.load(team, asked.locations, named, [*sets, *_legs(list(sets), asked.pivot)])
+        return KeptTranslator(one.name, one.weights(), translator, asked.decoding, keeper, team)
+
+    named = [direction for direction in sets if _is_named(direction, asked.directions)]
+    own = load(candidate, named)
+    routes = _routes(own, list(sets), named, asked.route)
+    rival = load(other, list(routes)) if other else None
+    cases = _translate([sets[direction] for direction in routes], routes, own, rival, asked.pivot)
+    samples = _samples(tables)
+    results = team.map(lambda case: _figures(case, samples), cases)
+    if team.is_first and candidate.run and candidate.saved:
+        for case, result in zip(cases, results, strict=True):
+            _record(case.references, result, own, _corpus(tables, case.references.direction), candidate.saved)
+    directions = {str(direction): result for direction, result in zip(routes, results, strict=True)}
+    return {
+        "run": str(candidate.saved or name),
+        "beams": asked.decoding.beams,
+        **{key: value for key, value in (("against", asked.against), ("pivot", asked.pivot)) if value},
+        "directions": directions,
+        "signatures": _signatures(directions),
+    }
+
+
+def _test_sets(tables: Sequence[Table], patterns: Sequence[str]) -> dict[Direction, References]:
+    for drop in (drop for table in tables for drop in table.skipped):
+        warn(f"{drop.corpus}: {drop.count:,} rows are not scored: {drop.reason}.")
+    held = dict.fromkeys(direction for table in tables for direction in directions_in(table))
+    wanted = (one for one in held if any(matches(pattern, one) for pattern in patterns))
+    sets = {one: references for one in wanted if (references := References.of(tables, one)).sources}
+    for pattern in patterns:
+        if not any(matches(pattern, direction) for direction in sets):
+            found = "; ".join(
+                f"{table.name} holds {', '.join(table.columns) or 'no text'}" for table in tables
+            )
+            raise InputError(
+                f"There is nothing to score for {pattern}: {found}. "
+                "Give sources with their references, such as test.en test.de."
+            )
+    return sets
+
+
+def _is_named(direction: Direction, patterns: Sequence[str]) -> bool:
+    return any("*" not in pattern and matches(pattern, direction) for pattern in patterns)
+
+
+def _routes(
+    own: KeptTranslator, directions: list[Direction], named: list[Direction], wanted: str | None
+) -> dict[Direction, Route]:
+    """A direction that was named must be served. One that a `*` found is left out with a warning."""
+    coupling: Coupling = own.translator.coupling
+    route = coupling.parse_route(wanted) if wanted else None
+    served = [one for one in directions if one in named or coupling.status(one, route) != "unavailable"]
+    # Where none is served, the first one's error says why.
+    routes = {direction: own.route(direction, wanted) for direction in served or directions}
+    if left := [str(direction) for direction in directions if direction not in routes]:
+        shown = ", ".join(left[:12]) + (f" and {len(left) - 12} more" if len(left) > 12 else "")
+        warn(
+            f"Not scored, since {own.name} cannot translate them: {shown}. --directions with one says why."
+        )
+    for direction in routes:
+        scoring.require_tokenizer(direction.target)
+    return routes
+
+
+def _legs(directions: list[Direction], pivot: str | None) -> list[Direction]:
+    """The two passes for each direction that has a use for the pivot."""
+    return [
+        leg
+        for source, target in directions
+        if pivot and not matches(f"{pivot}:*", Direction(source, target))
+        if not matches(f"*:{pivot}", Direction(source, target))
+        for leg in (Direction(source, pivot), Direction(pivot, target))
+    ]
+
+
+def _translate(
+    sets: list[References],
+    routes: dict[Direction, Route],
+    own: KeptTranslator,
+    rival: KeptTranslator | None,
+    pivot: str | None,
+) -> list[_Case]:
+    # Every route is settled before the first line is decoded.
+    rival_routes = _routes(rival, list(routes), [], None) if rival else {}
+    legs = {leg: own.route(leg) for leg in dict.fromkeys(_legs(list(routes), pivot))}
+    if pivot and not legs:
+        warn(f"--pivot has no effect, since every direction begins or ends in {pivot}.")
+    cases = []
+    for references in sets:
+        direction, route, baselines = references.direction, routes[references.direction], {}
+        if references.incomplete:
+            warn(f"{direction}: {references.incomplete:,} rows lack one side, and are not scored.")
+        outputs = own.translate(references, route)
+        if rival and direction in rival_routes:
+            baselines["against"] = rival.translate(references, rival_routes[direction])
+        if passes := _legs([direction], pivot):
+            first, second = passes
+            plain: list[str | None] = [None] * len(references.sources)
+            between = own.translate(replace(references, direction=first, varieties=plain), legs[first])
+            onward = replace(references, direction=second, sources=between.lines)
+            baselines["pivot"] = own.translate(onward, legs[second])
+        status = own.translator.coupling.status(direction, route)
+        cases.append(_Case(references, route, status, outputs, baselines))
+    return cases
+
+
+def _samples(tables: Sequence[Table]) -> dict[str, list[str]]:
+    """Text of each language, from which to tell them apart."""
+    samples: dict[str, list[str]] = {}
+    for table in tables:
+        for language, column in table.columns.items():
+            samples.setdefault(language, []).extend(islice(filter(None, column), _SAMPLE_ROWS))
+    return samples
+
+
+def _figures(case: _Case, samples: Mapping[str, list[str]]) -> dict[str, Any]:
+    sources, targets, lines = case.references.sources, case.references.targets, case.outputs.lines
+    language = case.references.direction.target
+    scores, copied = scoring.score(lines, targets, language), scoring.score(sources, targets, language)
+    result = {
+        "bleu": scores.bleu,
+        "chrf++": scores.chrf,
+        "intervals": scoring.intervals(lines, targets, language),
+        "signatures": scores.signatures,
+        "route": str(case.route),
+        "status": case.status,
+        "rows": len(lines),
+        "copy_baseline": {"bleu": copied.bleu, "chrf++": copied.chrf},
+        "copies": copy_share(sources, lines, targets),
+        "wrong_language": wrong_language_share(lines, language, samples),
+        "translations": case.outputs.file,
+    }
+    for kind, baseline in case.baselines.items():
+        other = scoring.score(baseline.lines, targets, language)
+        result[kind] = {
+            "bleu": other.bleu,
+            "chrf++": other.chrf,
+            "p_values": scoring.paired(lines, baseline.lines, targets, language),
+            "translations": baseline.file,
+        }
+    return result
+
+
+def _corpus(tables: Sequence[Table], direction: Direction) -> str:
+    return ", ".join(table.name for table in tables if set(direction) <= table.columns.keys())
+
+
+def _record(
+    references: References, result: dict[str, Any], own: KeptTranslator, corpus: str, saved: Path
+) -> None:
+    """Scores of other weights stay in files of their own, so that each checkpoint keeps its record."""
+    recorded = Recorded(
+        **result,
+        chrf=result["chrf++"],
+        corpus=corpus,
+        direction=str(references.direction),
+        beams=own.decoding.beams,
+        checkpoint=saved.absolute().name,
+        weights=own.weights,
+    )
+    key = digest(own.weights, recorded.route, recorded.beams, references.sources, references.targets)
+    own.keeper.write(
+        f"{'-'.join(references.direction)}.{key[:16]}{SCORES}", recorded.model_dump_json(indent=1)
+    )
+
+
+def _signatures(directions: Mapping[str, dict[str, Any]]) -> dict[str, str]:
+    """Each score's usual signature, and under "bleu en:zh" that of a direction which has another."""
+    signatures = {}
+    for metric in ("bleu", "chrf++"):
+        own = {direction: result["signatures"][metric] for direction, result in directions.items()}
+        signatures[metric] = usual = Counter(own.values()).most_common(1)[0][0]
+        signatures |= {f"{metric} {direction}": other for direction, other in own.items() if other != usual}
+    return signatures

@@ -1,0 +1,73 @@
+"""An evaluation as people read it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from couple.console import console, printable, show_table
+
+_METRICS = {"bleu": "BLEU", "chrf++": "chrF++"}
+_HEADER = (
+    "direction",
+    "status",
+    "rows",
+    "BLEU",
+    "chrF++",
+    "copy BLEU",
+    "copy chrF++",
+    "copies",
+    "wrong language",
+)
+
+
+def show_evaluation(report: Mapping[str, Any]) -> None:
+    """Prints what `evaluate` returns, on standard output."""
+    results = report["directions"]
+    rows = [
+        (
+            direction,
+            result["status"],
+            result["rows"],
+            *(f"{result[metric]:.1f} ± {result['intervals'][metric]:.1f}" for metric in _METRICS),
+            *(f"{result['copy_baseline'][metric]:.1f}" for metric in _METRICS),
+            *("-" if result[key] is None else f"{result[key]:.1%}" for key in ("copies", "wrong_language")),
+        )
+        for direction, result in results.items()
+    ]
+    beams = "greedy" if report["beams"] == 1 else f"{report['beams']} beams"
+    show_table(f"{report['run']}, {beams}", _HEADER, rows, results=True)
+    notes = ["± is the 95% confidence interval. Copy BLEU and chrF++ score the input, untranslated."]
+    for kind, title in (("against", "Against {}"), ("pivot", "Against two passes through {}")):
+        if compared := [
+            (name, *_compared(result, kind)) for name, result in results.items() if kind in result
+        ]:
+            header = [
+                "direction",
+                *(cell for name in _METRICS.values() for cell in (f"its {name}", "gain", "p")),
+            ]
+            show_table(title.format(report[kind]), header, compared, results=True)
+            notes[1:] = ["p is the paired bootstrap's: below 0.05, the difference is unlikely to be chance."]
+    notes += _signature_lines(report["signatures"])
+    if file := next(iter(results.values()))["translations"]:
+        notes.append(f"The translations are kept in {Path(file).parent}")
+    for note in notes:
+        console(results=True).print(printable(note), soft_wrap=True)
+
+
+def _signature_lines(signatures: Mapping[str, str]) -> list[str]:
+    named = (key.partition(" ") for key in signatures)
+    labels = (f"{_METRICS[metric]}{space}{direction}" for metric, space, direction in named)
+    return [f"{label}: {signature}" for label, signature in zip(labels, signatures.values(), strict=True)]
+
+
+def _compared(result: Mapping[str, Any], kind: str) -> list[str]:
+    other = result[kind]
+    return [
+        cell
+        for metric in _METRICS
+        for cell in (
+            f"{other[metric]:.1f}",
+            f"{result[metric] - other[metric]:+.1f}",
+            f"{other['p_values'][metric]:.3f}",
+        )
+    ]
