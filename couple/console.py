@@ -6,18 +6,20 @@ import time
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
-# Control characters could drive the terminal, and direction overrides reorder what follows them.
-_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Control characters could drive the terminal, direction overrides reorder what follows them, and a lone
+# surrogate, as from a file name in another encoding, cannot be written at all.
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]?[\d.,]+( ?[%a-zA-Z]{0,2}| ± [\d.]+)|-|")
 _PLAIN_WIDTH = 160
 _QUIET_SECONDS = 10
 
 
 def printable(text: str) -> str:
+    """Spells out, as in \\x1b, each character that would act instead of being shown."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
@@ -39,17 +41,33 @@ def warn(message: str) -> None:
     say(f"Warning: {message}", "yellow")
 
 
+def cells_of(rows: Iterable[Sequence[object]]) -> list[list[str]]:
+    return [[f"{cell:,}" if type(cell) is int else printable(str(cell)) for cell in row] for row in rows]
+
+
+def is_numeric(cells: Sequence[Sequence[str]], column: int) -> bool:
+    return all(_NUMBER.fullmatch(row[column]) for row in cells)
+
+
 def show_table(
-    title: str, header: Sequence[str], rows: Iterable[Sequence[object]], *, results: bool = False
+    title: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    results: bool = False,
+    most: int | None = None,
 ) -> None:
-    cells = [[f"{cell:,}" if type(cell) is int else printable(str(cell)) for cell in row] for row in rows]
+    """Rows beyond `most` are only counted."""
+    cells = cells_of(rows)
     table = Table(box=None, header_style="bold", padding=(0, 0, 0, 2))
     for index, name in enumerate(header):
-        numeric = all(_NUMBER.fullmatch(row[index]) for row in cells)
-        table.add_column(Text(printable(name)), justify="right" if numeric else "left", overflow="fold")
-    for row in cells:
+        justify: JustifyMethod = "right" if is_numeric(cells, index) else "left"
+        table.add_column(Text(printable(name)), justify=justify, overflow="fold")
+    for row in cells[:most]:
         table.add_row(*map(Text, row))
-    console(results=results).print(Text(printable(title), style="bold"), table, "", sep="\n")
+    rest = len(cells) - table.row_count
+    ending = f"  and {rest:,} more\n" if rest else ""
+    console(results=results).print(Text(printable(title), style="bold"), table, ending, sep="\n")
 
 
 class Activity:

@@ -1,5 +1,24 @@
 """`couple report`."""
 
+from pathlib import Path
+from typing import Annotated
 
-def report() -> None:
-    raise NotImplementedError
+import typer
+
+from langbins.errors import InputError
+
+
+def report(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder, or one of its checkpoints.")],
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where to write. By default RUN/report.html.")
+    ] = None,
+) -> None:
+    """Write a run's curves, scores, coupling, data audit and samples as one HTML page."""
+    from couple.console import printable
+    from couple.report import page
+    from couple.runs.folder import Run
+
+    if output and output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--output names the page's file, such as {output / page.NAME}. End it in .html.")
+    print(printable(str(page.write(Run.holding(run), path=output))))

@@ -1,81 +1,102 @@
-"""What the user sees of a run: tables at the start, then a progress bar or, in a log file, plain lines."""
+"""What the user sees of a run at work: a progress bar or, in a log file, plain lines."""
 
+import textwrap
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from time import monotonic
+from typing import Any
 
 import psutil
 import torch
-from rich.progress import BarColumn, Progress, TextColumn
-from rich.table import Column
+from rich.console import Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
 
 from couple.console import console, say
 from couple.runs.metrics import Event
+
+# Of more directions than this, a validation names the extremes.
+_LISTED_DIRECTIONS = 12
+_EXTREMES = 3
+_REMARKS = {"cut": "outputs cut at the length cap", "too_long": "inputs too long for the model"}
 
 
 class Display:
     def __init__(self, steps: int, done: int, device: torch.device) -> None:
         self._steps, self._device = steps, device
-        self._first, self._started = done, monotonic()
-        self._figures = ""
-        self._bar = Progress(
-            TextColumn("{task.completed}/{task.total}", table_column=Column(no_wrap=True)),
-            BarColumn(bar_width=12),
-            TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=False)),
-            console=console(),
-            refresh_per_second=2,
-            redirect_stdout=False,
-            disable=not console().is_terminal,
-        )
-        self._task = self._bar.add_task("", total=steps, completed=done)
+        self._first, self._step, self._started = done, done, monotonic()
+        self._epoch = self._figures = ""
+        self._has_bar = console().is_interactive and not console().quiet
 
     @contextmanager
     def shown(self) -> Iterator[None]:
-        if self._bar.disable:
+        self._started = monotonic()
+        live = Live(get_renderable=self._bar, console=console(), refresh_per_second=2, redirect_stdout=False)
+        with live if self._has_bar else nullcontext():
             yield
-        else:
-            with self._bar:
-                yield
 
     def advance(self, step: int) -> None:
-        self._bar.update(self._task, completed=step, description=f"{self._figures}  {self._time_left(step)}")
+        self._step = step
 
     def step(self, event: Event) -> None:
+        self._step, self._epoch = event["step"], f"epoch {event['epoch']}  "
         magnitude = max(event["grad_magnitude"].values(), default=0)
         self._figures = (
             f"loss {event['loss']:.3f}  lr {event['lr']:.2e}  grad {magnitude:.1e}  "
-            f"{event['tokens'] / event['seconds']:,.0f} tokens/s  {self._memory() / 2**30:.1f} GB"
+            f"{event['tokens'] / event['seconds']:,.0f} tokens/s  {self._memory() / 1e9:.1f} GB"
         )
-        if self._bar.disable:
-            step = event["step"]
-            say(
-                f"step {step}/{self._steps}  epoch {event['epoch']}  {self._figures}  {self._time_left(step)}"
-            )
+        if not self._has_bar:
+            say(f"step {self._step}/{self._steps}  {self._epoch}{self._figures}  {self._time()}")
 
     def validation(self, event: Event) -> None:
-        scores = [
-            f"{direction} {result['chrf++']:.1f}"
-            + (f" (loss {result['loss']:.2f})" if result["loss"] is not None else "")
-            + "".join(
-                f" [{result[key]} {key.replace('_', ' ')}]" for key in ("cut", "too_long") if result[key]
-            )
-            for direction, result in event["directions"].items()
-        ]
+        results = event["directions"]
         best = ", the best so far" if event["best"] else ""
-        say(
-            f"step {event['step']}  validation chrF++ {event['score']:.1f}{best}: {', '.join(scores)}", "cyan"
-        )
+        say(f"step {event['step']}  validation chrF++ {event['score']:.1f}{best}", "cyan")
+        if len(results) <= _LISTED_DIRECTIONS:
+            _say_scores("", results)
+        else:
+            ranked = sorted(results.items(), key=lambda item: -item[1]["chrf++"])
+            _say_scores("highest: ", dict(ranked[:_EXTREMES]))
+            _say_scores("lowest:  ", dict(ranked[-_EXTREMES:]))
+            say(f"  report.html has all {len(results)} directions.")
+        for key, remark in _REMARKS.items():
+            if counts := [f"{own[key]} in {direction}" for direction, own in results.items() if own[key]]:
+                total = f"{sum(own[key] for own in results.values()):,} in {len(counts)} directions"
+                say(f"  {remark}: {', '.join(counts) if len(counts) <= _EXTREMES else total}", "yellow")
 
-    def _time_left(self, step: int) -> str:
-        seconds = (monotonic() - self._started) / max(step - self._first, 1) * (self._steps - step)
-        return f"{timedelta(seconds=round(seconds))} left"
+    def _bar(self) -> Group:
+        """Two lines, since one would not fit 80 columns."""
+        top = Table.grid(padding=(0, 2))
+        top.add_row(
+            Text(f"step {self._step}/{self._steps}", style="bold"),
+            ProgressBar(self._steps, self._step, width=28),
+            Text(f"{self._epoch}{self._time()}"),
+        )
+        return Group(top, Text(self._figures))
+
+    def _time(self) -> str:
+        done, spent = self._step - self._first, monotonic() - self._started
+        if self._step == self._steps:
+            return f"took {timedelta(seconds=round(spent))}"
+        return f"{timedelta(seconds=round(spent / done * (self._steps - self._step)))} left" if done else ""
 
     def _memory(self) -> int:
         if self._device.type == "cuda":
             return torch.cuda.max_memory_allocated(self._device)
-        return (
-            torch.mps.driver_allocated_memory()
-            if self._device.type == "mps"
-            else psutil.Process().memory_info().rss
-        )
+        if self._device.type == "mps":
+            return torch.mps.driver_allocated_memory()
+        return psutil.Process().memory_info().rss
+
+
+def _say_scores(label: str, results: dict[str, Any]) -> None:
+    scores = [
+        f"{direction} {own['chrf++']:.1f}" + (f" (loss {own['loss']:.2f})" if own["loss"] is not None else "")
+        for direction, own in results.items()
+    ]
+    # Lines break between directions only.
+    joined = "  ".join(score.replace(" ", "\N{NO-BREAK SPACE}") for score in scores)
+    for line in textwrap.wrap(label + joined, console().width - 2, break_on_hyphens=False):
+        say("  " + line.replace("\N{NO-BREAK SPACE}", " "))
