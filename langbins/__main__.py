@@ -10,8 +10,9 @@ from collections.abc import Sequence
 
 from langbins import formats
 from langbins.cleaning import normalise
-from langbins.corpus import Corpus, Row, Skipped
+from langbins.corpus import Corpus, Note, Row, Skipped
 from langbins.errors import InputError
+from langbins.formats.arguments import listed, named_columns
 
 # JSON escapes the other characters that a terminal would obey.
 _CONTROLS = re.compile("[\x7f-\x9f]")
@@ -21,7 +22,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_intermixed_args(argv)
     try:
         corpora = formats.from_arguments(
-            options.files, languages=options.languages, columns=options.columns, encoding=options.encoding
+            options.files,
+            languages=listed(options.languages),
+            columns=named_columns(options.columns),
+            encoding=options.encoding,
         )
         for corpus in corpora:
             _cat(corpus)
@@ -41,6 +45,9 @@ def _cat(corpus: Corpus) -> None:
     drops: Counter[str] = Counter()
     first_lines: dict[str, int] = {}
     for unit in formats.read(corpus):
+        if isinstance(unit, Note):
+            print(f"{corpus.name}: {unit.text}", file=sys.stderr)
+            continue
         record = _record(unit) if isinstance(unit, Row) else None
         if record:
             line = _CONTROLS.sub(
@@ -79,15 +86,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("files", nargs="+", metavar="FILE", help="a corpus file, or LANG=FILE for plain text")
     parser.add_argument(
         "--languages",
-        type=_items,
-        default=[],
         metavar="L,L",
         help="the languages to read; without a header, those of the columns in order",
     )
     parser.add_argument(
         "--columns",
-        type=_columns,
-        default={},
         metavar="NAME=L,NAME=L",
         help="which column holds which language",
     )
@@ -95,18 +98,6 @@ def _parser() -> argparse.ArgumentParser:
         "--encoding", metavar="E", help="for files that are not UTF-8 or UTF-16, such as cp1252"
     )
     return parser
-
-
-def _items(value: str) -> list[str]:
-    return [item.strip() for item in value.split(",") if item.strip()]
-
-
-def _columns(value: str) -> dict[str, str]:
-    # A name may hold commas; a language cannot.
-    pairs = re.findall(r"(.+?)=([^,=]+)(?:,|$)", value)
-    if not pairs or ",".join(map("=".join, pairs)) != value.removesuffix(","):
-        raise argparse.ArgumentTypeError(f"{value!r} is not of the form NAME=L,NAME=L")
-    return {name.strip(): language.strip() for name, language in pairs}
 
 
 if __name__ == "__main__":

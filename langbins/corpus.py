@@ -44,3 +44,13 @@ class Skipped(NamedTuple):
     reason: str
     line: int
     text: str
+
+
+class Note(NamedTuple):
+    """What a user should know of how a file was read. A warning is of something that may be a mistake."""
+
+    text: str
+    is_warning: bool = False
+
+
+Unit = Row | Skipped | Note

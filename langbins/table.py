@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from langbins.arrays import Ragged, load
+from langbins.corpus import Note
 
 DROP_EXAMPLES = 3
 EXAMPLE_CHARACTERS = 200
@@ -120,6 +121,7 @@ class Table:
     normalised: int
     # Whether its text is in normal form, as a column added later then has to be.
     normal_form: bool
+    notes: list[Note]
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -136,4 +138,7 @@ class Table:
             for reason, count in facts["skipped"].items()
         ]
         lines = load(folder / "lines", "<i8")
-        return cls(name, folder.name, columns, lines, skipped, facts["normalised"], facts["normal_form"])
+        notes = [Note(*note) for note in facts["notes"]]
+        return cls(
+            name, folder.name, columns, lines, skipped, facts["normalised"], facts["normal_form"], notes
+        )

@@ -15,7 +15,7 @@ import numpy as np
 
 from langbins.arrays import CHUNK_BYTES, CHUNK_ROWS, RaggedWriter, append
 from langbins.cleaning import normalise
-from langbins.corpus import Row, Skipped
+from langbins.corpus import Note, Row, Skipped, Unit
 from langbins.errors import InputError
 from langbins.table import DROP_EXAMPLES, EXAMPLE_CHARACTERS, Column, Tokens
 
@@ -36,20 +36,21 @@ DENSE_SCRIPTS = (
 )
 
 
-def write_table(
-    folder: Path, name: str, units: Iterable[Row | Skipped], normal_form: bool, report: Report
-) -> None:
+def write_table(folder: Path, name: str, units: Iterable[Unit], normal_form: bool, report: Report) -> None:
     skipped: Counter[str] = Counter()
     examples: dict[str, list[tuple[int, str]]] = {}
+    notes: list[Note] = []
 
     def rows() -> Iterator[Row]:
         for unit in units:
             if isinstance(unit, Row):
                 yield unit
-                continue
-            skipped[unit.reason] += 1
-            if skipped[unit.reason] <= DROP_EXAMPLES:
-                examples.setdefault(unit.reason, []).append((unit.line, unit.text[:EXAMPLE_CHARACTERS]))
+            elif isinstance(unit, Skipped):
+                skipped[unit.reason] += 1
+                if skipped[unit.reason] <= DROP_EXAMPLES:
+                    examples.setdefault(unit.reason, []).append((unit.line, unit.text[:EXAMPLE_CHARACTERS]))
+            elif unit not in notes:
+                notes.append(unit)
 
     columns: dict[str, ColumnWriter] = {}
     done = 0
@@ -69,6 +70,7 @@ def write_table(
         "languages": list(columns),
         "skipped": skipped,
         "examples": examples,
+        "notes": notes,
         "normalised": sum(column.normalised for column in columns.values()),
         "normal_form": normal_form,
     }

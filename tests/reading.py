@@ -3,7 +3,7 @@
 from hypothesis import settings, strategies
 
 from langbins import formats
-from langbins.corpus import Row, Skipped
+from langbins.corpus import Note, Row, Skipped
 
 PAIRS = [
     ("Good morning, friend.", "Tere hommikust, sõber."),
@@ -45,6 +45,10 @@ def rows(*paths, **options):
 
 def skips(*paths, **options):
     return [(unit.reason, unit.line) for unit in units(*paths, **options) if isinstance(unit, Skipped)]
+
+
+def notes(*paths, **options):
+    return [unit for unit in units(*paths, **options) if isinstance(unit, Note)]
 
 
 def as_rows(pairs):

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from langbins.corpus import Corpus, Row, Skipped
+from langbins.corpus import Corpus, Row, Unit
 from langbins.errors import InputError
 from langbins.formats import arrow, names
 from langbins.formats.arguments import from_arguments
@@ -15,10 +15,10 @@ from langbins.formats.selection import select
 __all__ = ["fingerprint", "from_arguments", "read"]
 
 # Raise it with any change that makes the same file give other rows, so that stores are rebuilt.
-READER_VERSION = 1
+READER_VERSION = 2
 
 
-def read(corpus: Corpus) -> Iterator[Row | Skipped]:
+def read(corpus: Corpus) -> Iterator[Unit]:
     """Streams a corpus's rows, with raw texts under canonical codes, and the units that it leaves out."""
     _check_files(corpus)
     units = reader_for(corpus).read(corpus)
@@ -58,7 +58,7 @@ def _check_files(corpus: Corpus) -> None:
             raise InputError(f"{path} is a pipe or a device, and a corpus is read twice. Save it as a file.")
 
 
-def _first_rows(units: Iterator[Row | Skipped], limit: int) -> Iterator[Row | Skipped]:
+def _first_rows(units: Iterator[Unit], limit: int) -> Iterator[Unit]:
     while limit > 0 and (unit := next(units, None)) is not None:
         limit -= isinstance(unit, Row)
         yield unit

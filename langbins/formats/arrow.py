@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from langbins.corpus import Corpus, Row, Skipped
+from langbins.corpus import Corpus, Unit
 from langbins.errors import InputError
 from langbins.formats.records import Record, read_records
 
@@ -18,7 +18,7 @@ def recognises(head: bytes, text: str) -> bool:
     return head.startswith((b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff"))
 
 
-def read(corpus: Corpus) -> Iterator[Row | Skipped]:
+def read(corpus: Corpus) -> Iterator[Unit]:
     records = _dataset_records(corpus) if corpus.dataset else _file_records(corpus.paths[0])
     return read_records(corpus, enumerate(records, 1))
 

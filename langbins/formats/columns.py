@@ -1,15 +1,14 @@
 """Which column of a table, or key of a record, holds which language."""
 
-import logging
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from langbins.corpus import Corpus
+from langbins.corpus import Corpus, Note
 from langbins.errors import InputError
 from langbins.formats import names
-from langbins.languages import best_match, is_common, parse
+from langbins.languages import best_match, english_name, is_common, parse
 
 SAMPLE_ROWS = 200
 
@@ -17,8 +16,6 @@ SAMPLE_ROWS = 200
 _DOUBTFUL = {"id", "no", "nr", "sn", "ts"}
 _IDENTIFIER = re.compile(r"[\W\d]+|\S*(?:\d|_|\w[./:]\w)\S*")
 _VARIETY = re.compile(r"(.+)[-_]dia", re.IGNORECASE)
-
-logger = logging.getLogger(__name__)
 
 
 class Column(NamedTuple):
@@ -55,6 +52,20 @@ class Columns:
                     raise self._error(f"{seen[column]!r} and {name!r} both hold {column.language}")
                 seen[column] = name
 
+    def notes(self) -> Iterator[Note]:
+        """The columns that are not read, and those that are read on a guess."""
+        unknown = [name for name in self._unread_text() if not _is_bookkeeping(name)]
+        if unknown:
+            yield Note(f"not a language, so not read: {_listed(unknown)}. To read one, set `columns`.", True)
+        filled = [name for name, cells in self._sample.items() if cells]
+        if others := [name for name in filled if not self.get(name) and name not in unknown]:
+            yield Note(f"not read: {_listed(others)}.")
+        for name in filled if not self._corpus.languages else []:
+            guessed = fold(name) in _DOUBTFUL - self._given.keys() and not _has_phrases(self._sample[name])
+            if guessed and (column := self.get(name)):
+                language = english_name(column.language)
+                yield Note(f"{name!r} is read as {language}. If it names the rows, set `languages`.", True)
+
     def _language(self, name: str) -> str | None:
         if fold(name) in self._given:
             return self._given[fold(name)]
@@ -76,7 +87,7 @@ class Columns:
             return enough and not asked and not any(map(str.isalpha, "".join(cells)))
         if holds_identifiers(cells):
             return bool(cells) or not asked
-        if asked or len(cells) < 5 or _has_phrases(cells):
+        if asked or _has_phrases(cells):
             return False
         if not self._corpus.languages and any(map(_has_phrases, self._sample.values())):
             raise InputError(
@@ -106,16 +117,17 @@ class Columns:
     def _check_found(self) -> None:
         if not self.languages:
             raise self._error("no column or key is named after a language")
+        doubtful = any(is_role(name) or not _is_bookkeeping(name) for name in self._unread_text())
+        if len(self.languages) == 1 and not self._given and doubtful:
+            raise self._error(f"only one column or key is named after a language ({self.languages[0]})")
+
+    def _unread_text(self) -> list[str]:
+        """The columns of text that are not read, unless the user has said which are."""
         if self._corpus.languages or len(self._given) > 1:
-            return
-        unread = [
+            return []
+        return [
             name for name, cells in self._sample.items() if not (self.get(name) or holds_identifiers(cells))
         ]
-        unknown = [name for name in unread if not _is_bookkeeping(name)]
-        if len(self.languages) == 1 and not self._given and (unknown or any(map(is_role, unread))):
-            raise self._error(f"only one column or key is named after a language ({self.languages[0]})")
-        if unknown:
-            logger.warning("%s: not a language, so not read: %s", self._place, _listed(unknown))
 
     def _error(self, problem: str) -> InputError:
         return InputError(

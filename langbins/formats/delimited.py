@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from langbins.corpus import Corpus, Row, Skipped
+from langbins.corpus import Corpus, Unit
 from langbins.errors import InputError
 from langbins.formats import names
 from langbins.formats.columns import SAMPLE_ROWS
@@ -47,7 +47,7 @@ def looks_like_table(corpus: Corpus, head: str) -> bool:
     return False
 
 
-def read(corpus: Corpus) -> Iterator[Row | Skipped]:
+def read(corpus: Corpus) -> Iterator[Unit]:
     path = corpus.paths[0]
     head = list(islice(filter(str.strip, read_lines(path, corpus.encoding)), SAMPLE_ROWS))
     hint = _EXCEL_HINT.fullmatch(head[0]) if head else None
@@ -72,14 +72,26 @@ def _separator(corpus: Corpus, head: list[str]) -> str:
     }
     if recognised and max(recognised.values()) > 1:
         return max(recognised, key=recognised.__getitem__)
-    if "\t" in recognised or _regularity(samples["\t"]) >= 0.5:
+    is_csv, by_tabs = names.extension(corpus.paths[0]) == ".csv", _regularity(samples["\t"])
+    if "\t" in recognised:
+        return "\t"
+    if by_tabs >= 0.5:
+        for separator in _ALWAYS_QUOTED:
+            share = _regularity(samples[separator])
+            if share >= 0.9 and ((is_csv and share > by_tabs) or _quotes_all_tabs(head, separator)):
+                return separator
         return "\t"
     # Prose has commas too, so more is asked where the file may be one column of it.
-    enough = 0.5 if names.extension(corpus.paths[0]) == ".csv" and len(corpus.languages) != 1 else 0.9
+    enough = 0.5 if is_csv and len(corpus.languages) != 1 else 0.9
     regular = {
         separator: share for separator, rows in samples.items() if (share := _regularity(rows)) >= enough
     }
     return max(regular, key=regular.__getitem__, default="\t")
+
+
+def _quotes_all_tabs(head: list[str], separator: str) -> bool:
+    cell = rf'(?:^|(?<={separator})) *+"{_INSIDE_QUOTES.pattern}(?:" *(?={separator}|$)|\Z)'
+    return "\t" not in re.sub(cell, "", "\n".join(head), flags=re.MULTILINE)
 
 
 def _regularity(rows: list[list[str]]) -> float:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from langbins.corpus import Corpus, Row, Skipped
+from langbins.corpus import Corpus, Unit
 from langbins.errors import InputError
 from langbins.formats import names
 from langbins.formats.columns import fold, is_role
@@ -25,7 +25,7 @@ def recognises(head: bytes, text: str) -> bool:
     return bool(_START.match(text))
 
 
-def read(corpus: Corpus) -> Iterator[Row | Skipped]:
+def read(corpus: Corpus) -> Iterator[Unit]:
     return read_records(corpus, _Walker(corpus).records())
 
 

@@ -5,14 +5,16 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-from langbins.corpus import Corpus, Row, Skipped
+from langbins.corpus import Corpus, Note, Row, Skipped, Unit
 from langbins.errors import InputError
 from langbins.formats.columns import SAMPLE_ROWS, Column, Columns
 
 Record = Mapping[str, Any]
+# How many keys are named that the first rows did not have.
+_LATE_KEYS = 10
 
 
-def read_records(corpus: Corpus, numbered: Iterable[tuple[int, Record]]) -> Iterator[Row | Skipped]:
+def read_records(corpus: Corpus, numbered: Iterable[tuple[int, Record]]) -> Iterator[Unit]:
     records = ((line, _flat(record)) for line, record in numbered)
     first = list(islice(records, SAMPLE_ROWS))
     if not first:
@@ -22,6 +24,8 @@ def read_records(corpus: Corpus, numbered: Iterable[tuple[int, Record]]) -> Iter
         for key, value in record.items():
             sample.setdefault(key, []).append("" if value is None or isinstance(value, bool) else str(value))
     columns = Columns(corpus, sample, f"{corpus.path or corpus.name}, line {first[0][0]}")
+    yield from columns.notes()
+    seen = set(sample)
 
     @lru_cache(maxsize=1024)
     def layout(keys: tuple[str, ...]) -> list[tuple[str, Column]]:
@@ -31,6 +35,11 @@ def read_records(corpus: Corpus, numbered: Iterable[tuple[int, Record]]) -> Iter
     for line, record in chain(first, records):
         texts, varieties = dict.fromkeys(columns.languages, ""), dict[str, str]()
         found = layout(tuple(record))
+        if len(seen) < len(sample) + _LATE_KEYS and not seen.issuperset(record):
+            late = [repr(key[:40]) for key in record if key not in seen and not columns.get(key)]
+            seen.update(record)
+            if late:
+                yield Note(f"not read: {', '.join(late[:_LATE_KEYS])}, first on line {line}.")
         for key, (language, is_variety) in found:
             if text := _text(record[key], corpus, line, key):
                 (varieties if is_variety else texts)[language] = text

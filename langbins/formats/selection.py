@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from langbins.corpus import Corpus, Row, Skipped
+from langbins.corpus import Corpus, Row, Skipped, Unit
 from langbins.errors import InputError
 from langbins.languages import best_match
 
 
-def select(corpus: Corpus, units: Iterable[Row | Skipped]) -> Iterator[Row | Skipped]:
+def select(corpus: Corpus, units: Iterable[Unit]) -> Iterator[Unit]:
     wanted = corpus.languages
     present: set[str] = set()
     served: set[str] = set()
@@ -22,7 +22,7 @@ def select(corpus: Corpus, units: Iterable[Row | Skipped]) -> Iterator[Row | Ski
 
     exactly = set(wanted)
     for unit in units:
-        if isinstance(unit, Skipped):
+        if not isinstance(unit, Row):
             yield unit
             continue
         if unit.texts.keys() == exactly:

@@ -1,23 +1,21 @@
 """Rows from a grid of cells, as delimited files and workbooks hold them."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
-from langbins.corpus import Corpus, Row, Skipped
+from langbins.corpus import Corpus, Note, Row, Skipped, Unit
 from langbins.errors import InputError
 from langbins.formats.columns import SAMPLE_ROWS, Column, Columns, holds_identifiers, is_role
 from langbins.formats.header import Cells, find_header, numbers_columns
 from langbins.formats.names import column_language
 
 Numbered = tuple[int, list[str]]
+Layout = tuple[dict[int, Column], Iterable[Note]]
 
-logger = logging.getLogger(__name__)
 
-
-def read_table(corpus: Corpus, grid: Iterable[Numbered], name: str) -> Iterator[Row | Skipped]:
+def read_table(corpus: Corpus, grid: Iterable[Numbered], name: str) -> Iterator[Unit]:
     rows = without_blank_rows(grid)
     first = list(islice(rows, SAMPLE_ROWS))
     if not first:
@@ -29,11 +27,12 @@ def read_table(corpus: Corpus, grid: Iterable[Numbered], name: str) -> Iterator[
     place = f"{name}, line {first[max(start - 1, 0)][0]}"
     width = _width(header, top[start:], place)
     if numbers_columns(corpus, top):
-        layout = _by_number(corpus, width, place)
+        layout, notes = _by_number(corpus, width, top[start:], place)
     elif header and (corpus.columns or not corpus.languages or _names_languages(corpus, header)):
-        layout = _by_name(corpus, header, top[start:], place)
+        layout, notes = _by_name(corpus, header, top[start:], place)
     else:
-        layout = _in_order(corpus, width, top[start:], place)
+        layout, notes = _in_order(corpus, width, top[start:], place)
+    yield from notes
     for line, cells in first[: max(start - 1, 0)]:
         yield Skipped("above the header", line, " ".join(cells).strip())
     yield from _body(chain(first[start:], rows), header, width, layout)
@@ -49,9 +48,7 @@ def usual_width(rows: Iterable[Cells]) -> int:
     return widths.most_common(1)[0][0] if widths else 1
 
 
-def _body(
-    rows: Iterator[Numbered], header: Cells, width: int, layout: dict[int, Column]
-) -> Iterator[Row | Skipped]:
+def _body(rows: Iterator[Numbered], header: Cells, width: int, layout: dict[int, Column]) -> Iterator[Unit]:
     text_at = [(column.language, index) for index, column in layout.items() if not column.is_variety]
     variety_at = [(column.language, index) for index, column in layout.items() if column.is_variety]
     for line, cells in rows:
@@ -89,18 +86,21 @@ def _names_languages(corpus: Corpus, header: Cells) -> bool:
     return bool(named) or sum(map(is_role, header)) == len(corpus.languages)
 
 
-def _by_name(corpus: Corpus, header: Cells, sample: Sequence[Cells], place: str) -> dict[int, Column]:
+def _by_name(corpus: Corpus, header: Cells, sample: Sequence[Cells], place: str) -> Layout:
     columns = Columns(corpus, {name: _column(sample, index) for index, name in enumerate(header)}, place)
     columns.check_distinct(header)
-    return {index: column for index, name in enumerate(header) if (column := columns.get(name))}
+    return {
+        index: column for index, name in enumerate(header) if (column := columns.get(name))
+    }, columns.notes()
 
 
-def _by_number(corpus: Corpus, width: int, place: str) -> dict[int, Column]:
+def _by_number(corpus: Corpus, width: int, sample: Sequence[Cells], place: str) -> Layout:
     numbers = [str(number) for number in range(1, width + 1)]
-    return _by_name(replace(corpus, languages=()), numbers, [], place)
+    layout, _ = _by_name(replace(corpus, languages=()), numbers, [], place)
+    return layout, _unread(sample, set(range(width)) - layout.keys())
 
 
-def _in_order(corpus: Corpus, width: int, sample: Sequence[Cells], place: str) -> dict[int, Column]:
+def _in_order(corpus: Corpus, width: int, sample: Sequence[Cells], place: str) -> Layout:
     """`languages` name the first columns of text. Row numbers, keys and empty columns are passed over."""
     count = len(corpus.languages)
     if corpus.columns:
@@ -122,9 +122,13 @@ def _in_order(corpus: Corpus, width: int, sample: Sequence[Cells], place: str) -
     prose = [index for index in range(width) if not holds_identifiers(cells[index])]
     lettered = [index for index in range(width) if any(map(str.isalpha, "".join(cells[index])))]
     chosen = next(indices for indices in (prose, lettered, range(width)) if len(indices) >= count)
-    if unread := [str(index + 1) for index in chosen[count:]]:
-        logger.warning("%s: not in `languages`, so not read: column %s", place, ", ".join(unread))
-    return dict(zip(chosen, map(Column, corpus.languages), strict=False))
+    layout = dict(zip(chosen, map(Column, corpus.languages), strict=False))
+    return layout, _unread(sample, set(range(width)) - layout.keys(), is_warning=len(chosen) > count)
+
+
+def _unread(sample: Sequence[Cells], indices: set[int], is_warning: bool = False) -> Iterator[Note]:
+    if filled := [str(index + 1) for index in sorted(indices) if "".join(_column(sample, index)).strip()]:
+        yield Note(f"not given a language, so not read: column {', '.join(filled)}.", is_warning)
 
 
 def _column(sample: Sequence[Cells], index: int) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from langbins.corpus import Corpus, Row, Skipped
+from langbins.corpus import Corpus, Skipped, Unit
 from langbins.errors import InputError
 from langbins.formats.columns import SAMPLE_ROWS
 from langbins.formats.header import find_header
@@ -21,7 +21,7 @@ def recognises(head: bytes, text: str) -> bool:
     return head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def read(corpus: Corpus) -> Iterator[Row | Skipped]:
+def read(corpus: Corpus) -> Iterator[Unit]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     path = corpus.paths[0]
@@ -36,7 +36,7 @@ def read(corpus: Corpus) -> Iterator[Row | Skipped]:
         ) from None
 
 
-def _sheets(corpus: Corpus, book: "CalamineWorkbook") -> Iterator[Row | Skipped]:
+def _sheets(corpus: Corpus, book: "CalamineWorkbook") -> Iterator[Unit]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     evidence = {}

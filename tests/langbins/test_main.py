@@ -2,8 +2,6 @@ import json
 import subprocess
 import sys
 
-import pytest
-
 from langbins.__main__ import main
 from tests.reading import write
 
@@ -26,8 +24,8 @@ def test_cat_takes_options_and_shows_varieties(tmp_path, capsys):
 def test_a_mistake_exits_2(tmp_path, capsys):
     assert main(["cat", str(tmp_path / "absent.tsv")]) == 2
     assert "absent.tsv does not exist" in capsys.readouterr().err
-    with pytest.raises(SystemExit, match="2"):
-        main(["cat", "a.tsv", "--columns", "en,et"])
+    assert main(["cat", "a.tsv", "--columns", "en,et"]) == 2
+    assert "not of the form NAME=L" in capsys.readouterr().err
 
 
 def test_a_closed_pipe_ends_cat_quietly(tmp_path):

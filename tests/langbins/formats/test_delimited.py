@@ -84,3 +84,11 @@ def test_one_column_of_prose_is_not_split_at_its_commas(tmp_path):
     expected = [{"et": line} for line in lines]
     assert rows(write(tmp_path / "a.csv", "\n".join(lines)), languages=["et"]) == expected
     assert rows(write(tmp_path / "a.csv", saved([["et"], *zip(lines)]))) == expected
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+@pytest.mark.parametrize("separator", ",;")
+def test_tabs_inside_quotes_do_not_make_a_csv_a_tsv(tmp_path, name, separator):
+    path = write(tmp_path / name, f'"Name:\tAnn"{separator}"Nimi:\tAnn"\n"Age:\tten"{separator}Kümme\n')
+    expected = [("Name:\tAnn", "Nimi:\tAnn"), ("Age:\tten", "Kümme")]
+    assert rows(path, languages=["en", "et"]) == as_rows(expected)

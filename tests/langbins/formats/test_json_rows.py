@@ -8,7 +8,7 @@ from langbins import formats
 from langbins.corpus import Corpus
 from langbins.errors import InputError
 from langbins.formats.text import MAX_LINE
-from tests.reading import ROWS, as_rows, pairs, rows, seeded, skips, units, write
+from tests.reading import ROWS, as_rows, notes, pairs, rows, seeded, skips, units, write
 
 SHAPES = [
     lambda found: found,
@@ -93,3 +93,9 @@ def test_one_huge_group_is_streamed(tmp_path):
     tracemalloc.stop()
     assert all(same)
     assert peak < path.stat().st_size / 2
+
+
+def test_a_key_that_first_comes_late_and_is_not_read_is_said(tmp_path):
+    lines = ['{"en": "a", "et": "b"}'] * 300 + ['{"en": "a", "Estonain": "b"}'] * 2
+    (note,) = notes(write(tmp_path / "a.jsonl", "\n".join(lines)))
+    assert note.text == "not read: 'Estonain', first on line 301."

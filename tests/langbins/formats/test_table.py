@@ -1,7 +1,7 @@
 import pytest
 
 from langbins.errors import InputError
-from tests.reading import PAIRS, ROWS, as_rows, rows, skips, units, write
+from tests.reading import PAIRS, ROWS, as_rows, notes, rows, skips, units, write
 
 BOTH = {"languages": ["en", "et"]}
 
@@ -80,9 +80,26 @@ def test_id_and_no_are_languages_when_they_hold_text(tmp_path):
     assert rows(words, languages=["id", "en"]) == [{"id": "makasih", "en": "thank you"}] * 5
 
 
-def test_what_is_not_read_is_said(tmp_path, caplog):
-    assert skips(table(tmp_path, "Title\nen|et|Finish|notes", "{en}|{et}|x|y")) == [("above the header", 1)]
-    assert caplog.messages[-1].endswith("not read: 'Finish'")
+def test_what_is_not_read_is_said(tmp_path):
+    path = table(tmp_path, "Title\nen|et|Finish|notes", "{en}|{et}|x|y")
+    assert skips(path) == [("above the header", 1)]
+    doubtful, plain = notes(path)
+    assert doubtful.is_warning and "not read: 'Finish'." in doubtful.text
+    assert plain == ("not read: 'notes'.", False)
+    assert notes(path, **BOTH) == [("not read: 'Finish', 'notes'.", False)]
+
+
+@pytest.mark.parametrize("options", [BOTH, {"columns": {"2": "en", "3": "et"}}])
+def test_columns_without_a_header_that_are_not_read_are_said(tmp_path, options):
+    (note,) = notes(write(tmp_path / "a.tsv", "1\tGood day\tTere päevast\tCC BY\t\n"), **options)
+    assert note.text.endswith("not read: column 1, 4.")
+
+
+def test_an_id_column_of_few_words_is_not_silently_indonesian(tmp_path):
+    with pytest.raises(InputError, match="single words"):
+        rows(write(tmp_path / "a.csv", "id,en,et\ngreeting,Good day,Tere päevast\n"))
+    (note,) = notes(write(tmp_path / "a.csv", "id,en,et\ngreeting,Hello,Tere\n"))
+    assert note.is_warning and "read as Indonesian" in note.text
 
 
 def test_a_code_that_is_also_a_word_is_read_on_request(tmp_path):
