@@ -71,9 +71,14 @@ class Binner:
     def _wants(self, entry: Entry, stage: Stage, direction: Direction) -> bool:
         own, made = entry.spec.directions, entry.spec.translate
         lists = [patterns for patterns in (own, stage.directions) if patterns] or [self._spec.data.directions]
-        if made and not own and matches(made.direction, direction):
-            return False  # A model learns nothing from the very output that it would give.
-        return all(any(matches(pattern, direction) for pattern in patterns) for patterns in lists)
+        wanted = all(any(matches(pattern, direction) for pattern in patterns) for patterns in lists)
+        if wanted and made and not own and matches(made.direction, direction):
+            self.skipped.setdefault(
+                direction,
+                'It is what "translate" made. To train on that, name it in the corpus\'s "directions".',
+            )
+            return False
+        return wanted
 
     def _routes(self, direction: Direction) -> list[Route]:
         coupling = self._system.coupling

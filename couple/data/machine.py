@@ -1,10 +1,12 @@
 """A corpus's `translate`: a machine-made side, for back-translation and for teaching through a pivot."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
-from couple.console import say
+from couple.console import Activity, say
 from couple.data.corpora import Entry
 from couple.models.blueprint import Source
 from couple.models.building import restore
@@ -16,14 +18,18 @@ from couple.spec.schema import MachineSide, ModelSpec, RunModel, Spec
 from couple.team import Team
 from couple.translate.engine import TorchEngine
 from couple.translate.translator import Decoding, Remarks, Translator
-from langbins.bins import Direction
+from langbins.bins import Direction, Route
+from langbins.corpus import Note
 from langbins.errors import InputError
 from langbins.languages import best_match
 from langbins.store import Store
 from langbins.table import Column, digest
 
 # Translations are stored a chunk at a time, so a killed job loses one chunk at most.
-_CHUNK_ROWS = 2000
+CHUNK_ROWS = 1000
+_LINES = "lines.json"
+_REMARKS = "remarks.json"
+_REMARKED_LINES = ("too_long", "cut", "unwritable")
 
 
 def with_machine_side(entry: Entry, spec: Spec, store: Store, team: Team) -> Entry:
@@ -38,33 +44,35 @@ def with_machine_side(entry: Entry, spec: Spec, store: Store, team: Team) -> Ent
             f"{table.name} cannot be translated {side.direction}: it {problem}. Its languages are "
             f'{", ".join(table.columns)}. Correct "direction", or choose its "languages".'
         )
-    teacher = _Teacher(side, spec, team)
-    texts = _translations(table.columns[own], teacher, store)
-    return Entry(entry.spec, store.with_column(table, target, texts, digest(own, teacher.key)))
+    column, teacher = table.columns[own], _Teacher(side, spec, team)
+    chunks = _translated_chunks(column, teacher, store, team)
+    texts = chain.from_iterable(checkpoint.read_json(folder / _LINES) for folder in chunks)
+    table = store.with_column(table, target, texts, digest(own, teacher.key))
+    remarks = _remarks(chunks, len(table)).messages()
+    notes = [Note(f"in translating it {side.direction}, {text}", is_warning=True) for text in remarks]
+    return replace(entry, table=replace(table, notes=table.notes + notes))
 
 
 class _Teacher:
     """The model that translates. It is loaded only if something is left to translate."""
 
     def __init__(self, side: MachineSide, spec: Spec, team: Team) -> None:
-        self.side, self._team = side, team
+        self.side, self._device = side, team.device
         self._model = spec.models.get(side.with_) or ModelSpec.model_validate({"from": side.with_})
-        origin = self._model.from_
-        if origin is None:
-            raise InputError(
-                f'"translate" cannot use "{side.with_}", which is not trained yet. Name a pretrained model or a run.'
-            )
-        self._route = f"{origin.model}:{origin.model}" if isinstance(origin, RunModel) else None
-        path = Path(origin.run if isinstance(origin, RunModel) else origin)
-        self._saved = weights_folder(path) if isinstance(origin, RunModel) or is_saved(path) else None
-        self.key = digest(self._content(path), self._route, self._model.prompt, side.direction, side.beams)
+        origin = self._model.from_ or ""
+        self._name = origin.model if isinstance(origin, RunModel) else None
+        self._place = origin.run if isinstance(origin, RunModel) else origin
+        path = Path(self._place)
+        self._saved = weights_folder(path) if self._name or is_saved(path) else None
+        self.key = digest(self._content(), self._name, self._model.prompt, side.direction, side.beams)
 
-    def _content(self, path: Path) -> object:
+    def _content(self) -> object:
         if self._saved:
-            return checkpoint.read_json(self._saved / checkpoint.CHECKSUMS)["sha256"][checkpoint.WEIGHTS]
-        if path.is_dir():
+            sums = checkpoint.read_json(self._saved / checkpoint.CHECKSUMS)["sha256"]
+            return [sums[checkpoint.WEIGHTS], sums[checkpoint.SYSTEM]]
+        if (path := Path(self._place)).is_dir():
             return [checkpoint.checksum(file) for file in sorted(path.iterdir()) if file.is_file()]
-        return [str(path), pinned_revision(Source(name=str(path), revision=self._model.revision))]
+        return [self._place, pinned_revision(Source(name=self._place, revision=self._model.revision))]
 
     @cached_property
     def _loaded(self) -> tuple[Translator, Framing]:
@@ -73,30 +81,58 @@ class _Teacher:
             system = restore(read_saved(self._saved))
         else:
             system = plain_system(self._model, [direction.source], [direction.target])
-        translator = Translator(system.coupling, TorchEngine(system.to(self._team.device)))
-        return translator, translator.framing(direction, self._route)
+        coupling = system.coupling
+        # A model that knows one of the two languages is helped by the others of its run.
+        own = Route(self._name, self._name) if self._name and self._name in coupling.spellers else None
+        route = str(own) if own and coupling.serves(own, direction) else None
+        translator = Translator(coupling, TorchEngine(system.to(self._device)))
+        return translator, translator.framing(direction, route)
 
-    def translate(self, lines: list[str], remarks: Remarks) -> list[str]:
-        translator, framing = self._loaded
-        return translator.run(lines, framing, Decoding(self.side.beams), remarks)
+    def translate(self, lines: list[str], remarks: Remarks, progress: Callable[[float], None]) -> list[str]:
+        try:
+            translator, framing = self._loaded
+        except InputError as error:
+            raise InputError(f"{self.side.with_} cannot translate {self.side.direction}. {error}") from None
+        return translator.run(lines, framing, Decoding(self.side.beams), remarks, progress)
 
 
-def _translations(column: Column, teacher: _Teacher, store: Store) -> Iterator[str]:
-    say(
-        f"Translating {column.name} with {teacher.side.with_}: {len(column):,} rows, {teacher.side.direction}"
-    )
-    remarks = Remarks()
-    for start in range(0, len(column), _CHUNK_ROWS):
-        lines = [column[row] for row in range(start, min(start + _CHUNK_ROWS, len(column)))]
-        remarks.lines = start
+def _translated_chunks(column: Column, teacher: _Teacher, store: Store, team: Team) -> list[Path]:
+    """Chunks are keyed by their text, so a corpus that has grown keeps those that it had."""
+    label = f"Translating {column.name}, {teacher.side.direction}, with {teacher.side.with_}"
+    starts, hashes = range(0, len(column), CHUNK_ROWS), column.hashes
+    activity, done = Activity(), 0.0
 
-        def build(folder: Path, lines: list[str] = lines) -> None:
-            (folder / "lines.json").write_text(
-                checkpoint.as_text(teacher.translate(lines, remarks)), encoding="utf-8"
-            )
+    def advance(lines: float) -> None:
+        nonlocal done
+        done += lines
+        activity(label, round(done))
 
-        yield from checkpoint.read_json(
-            store.entry(["translations", teacher.key, digest(lines)], build) / "lines.json"
-        )
-    remarks.lines = len(column)
-    remarks.say(f"{column.name}: ")
+    def chunk(start: int) -> Path:
+        rows = range(len(column))[start : start + CHUNK_ROWS]
+
+        def build(folder: Path) -> None:
+            if not done:
+                say(f"{label}: from row {start + 1:,} of {len(column):,}")
+            remarks = Remarks()
+            lines = teacher.translate([column[row] for row in rows], remarks, advance)
+            counts = {name: getattr(remarks, name) for name in (*_REMARKED_LINES, "unreadable")}
+            for name, content in ((_LINES, lines), (_REMARKS, counts)):
+                (folder / name).write_text(checkpoint.as_text(content), encoding="utf-8")
+
+        texts = hashes[rows.start : rows.stop].tobytes().hex()
+        return store.entry(["translations", teacher.key, texts], build)
+
+    # Each process starts with its own share, and then finds the others' in the store.
+    for start in starts[team.rank :: team.size]:
+        chunk(start)
+    return [chunk(start) for start in starts]
+
+
+def _remarks(chunks: list[Path], rows: int) -> Remarks:
+    remarks = Remarks(lines=rows)
+    for index, folder in enumerate(chunks):
+        stored = checkpoint.read_json(folder / _REMARKS)
+        remarks.unreadable.update(stored["unreadable"])
+        for name in _REMARKED_LINES:
+            getattr(remarks, name).extend(index * CHUNK_ROWS + line for line in stored[name])
+    return remarks

@@ -77,7 +77,7 @@ def _sections_in(annotation: Any) -> Iterator[type[Section]]:
 def _broken_references(spec: Spec) -> Iterator[str]:
     names = list(spec.models)
     if spec.models[names[0]].bridge not in ("auto", "identity"):
-        yield f"models.{names[0]}.bridge: The first model is the anchor, which has no bridges. Remove the key."
+        yield f"models.{names[0]}.bridge: The first model is the anchor, and has no bridges. Remove it."
     for position, (name, model) in enumerate(spec.models.items()):
         if model.derive:
             yield from _derive_problems(spec, name, model.derive.from_, names[:position])
@@ -93,6 +93,11 @@ def _broken_references(spec: Spec) -> Iterator[str]:
     for index, stage in enumerate(spec.training.stages):
         for name in stage.train.keys() - names:
             yield f'training.stages.{index}.train: No model "{name}". {suggestion(name, names)}'
+    for index, corpus in enumerate(spec.data.train):
+        teacher = corpus.translate.with_ if corpus.translate else None
+        if teacher in spec.models and spec.models[teacher].from_ is None:
+            place = f"data.train.{index}.translate.with"
+            yield f'{place}: "{teacher}" is not trained yet. Name a pretrained model or a run.'
     for index, corpus in enumerate(spec.data.valid):
         for key in ("translate", "weight"):
             if getattr(corpus, key) not in (None, 1.0):
