@@ -1,5 +1,44 @@
 """`couple export`."""
 
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
 
-def export() -> None:
-    raise NotImplementedError
+import typer
+
+from couple.cli import options
+
+
+class Format(StrEnum):
+    pack = "pack"
+    transformers = "transformers"
+    ctranslate2 = "ctranslate2"
+
+
+def export(
+    runs: Annotated[
+        list[Path],
+        typer.Argument(metavar="RUN...", help="A run, checkpoint or pack; or several on one anchor."),
+    ],
+    output: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    format: Annotated[
+        Format,
+        typer.Option(
+            help="pack: what was trained, for couple. transformers: one model's own route. "
+            "ctranslate2: one route, for fast inference."
+        ),
+    ] = Format.pack,
+    route: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ENCODER:DECODER",
+            help="By default all routes in a pack, else the only trained one or the anchor's own.",
+        ),
+    ] = None,
+    int8: Annotated[bool, typer.Option("--int8", help="Quantise a CTranslate2 export.")] = False,
+    models: options.Models = None,
+) -> None:
+    """Ship a run, with a model card."""
+    from couple.export import exporting
+
+    exporting.export(runs, output, exporting.Order(format.value, route, int8, options.locations(models)))

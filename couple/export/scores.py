@@ -1,0 +1,56 @@
+"""The scores that a model card states: those of the exported weights, on the exported routes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from couple.models.coupling import Coupling
+from couple.runs.checkpoint import STATE, read_json
+from couple.runs.folder import Run
+from couple.translate.recorded import recorded_scores
+from couple.translate.scoring import score
+from langbins.bins import Direction
+from langbins.errors import InputError
+
+
+@dataclass(frozen=True)
+class Score:
+    direction: str
+    route: str
+    corpus: str
+    rows: int
+    beams: int
+    bleu: float | None
+    chrf: float
+    signatures: dict[str, str]
+
+
+def scores_of(checkpoint: Path, coupling: Coupling, routes: Collection[str]) -> list[Score]:
+    """What `couple evaluate` recorded or, without that, the checkpoint's validation."""
+    evaluated = [
+        Score(s.direction, s.route, _bare(s.corpus), s.rows, s.beams, s.bleu, s.chrf, s.signatures)
+        for s in recorded_scores(checkpoint)
+    ]
+    return [one for one in evaluated if one.route in routes] or [
+        one for one in _validated(checkpoint, coupling) if one.route in routes
+    ]
+
+
+def _validated(checkpoint: Path, coupling: Coupling) -> list[Score]:
+    try:
+        events = Run.holding(checkpoint).metrics.read()
+        step = read_json(checkpoint / STATE)["progress"]["step"]
+    except (InputError, OSError, KeyError):  # A pack, a checkpoint away from its run, or an average.
+        return []
+    found = [event for event in events if event["event"] == "validation" and event["step"] == step]
+    signatures = {"chrf++": score(["a"], ["a"], "en").signatures["chrf++"]}
+    return [
+        Score(text, str(route), "validation", result["rows"], 1, None, result["chrf++"], signatures)
+        for text, result in (found[-1]["directions"] if found else {}).items()
+        if (route := coupling.route_for(Direction(*text.split(":"))))
+    ]
+
+
+def _bare(corpus: str) -> str:
+    """A card is published, so it names files without their folders."""
+    return ", ".join(PurePath(name).name for name in corpus.split(", "))

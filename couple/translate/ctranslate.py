@@ -1,0 +1,118 @@
+"""Runs a CTranslate2 export for a translator, under the same length caps as the torch engine."""
+
+from collections.abc import Iterable, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from couple.console import warn
+from couple.models.framing import Framing
+from couple.runs.checkpoint import read_json
+from couple.translate.search import Output
+from langbins.errors import InputError
+
+_CPU_BEAMS = 256
+_GPU_BEAMS = 1024
+
+
+def require_ctranslate2() -> None:
+    if find_spec("ctranslate2") is None:
+        raise InputError("CTranslate2 is not installed. Install it with: pip install 'couple[ctranslate2]'")
+
+
+def starts_itself(folder: Path) -> bool:
+    """Whether the decoder has one start token, which a target prefix then leaves out."""
+    return read_json(folder / "config.json").get("decoder_start_token") is not None
+
+
+class CTranslate2Engine:
+    def __init__(self, folder: Path, device: torch.device, *, decoder_only: bool) -> None:
+        require_ctranslate2()
+        import ctranslate2
+
+        self._on_gpu = device.type == "cuda" and ctranslate2.get_cuda_device_count() > 0
+        if device.type != "cpu" and not self._on_gpu:
+            warn(f"CTranslate2 cannot use the device {device}, so it runs on the CPU.")
+        runner = ctranslate2.Generator if decoder_only else ctranslate2.Translator
+        self._model = runner(
+            str(folder),
+            "cuda" if self._on_gpu else "cpu",
+            device_index=(device.index or 0) if self._on_gpu else 0,
+            intra_threads=torch.get_num_threads(),
+        )
+        self._starts_itself = starts_itself(folder)
+        self._source, self._target = (_vocabulary(folder, side) for side in ("source", "target"))
+        self._target_ids = {token: index for index, token in enumerate(self._target)}
+
+    def batch_rows(self, framing: Framing, beams: int) -> int:
+        return max((_GPU_BEAMS if self._on_gpu else _CPU_BEAMS) // beams, 1)
+
+    def generate(
+        self, framing: Framing, sources: Sequence[np.ndarray], caps: Sequence[int], beams: int
+    ) -> list[Output]:
+        """CTranslate2 takes one cap for a batch, so rows whose own cap matters go with their like."""
+        signals, prefix = framing.decoder.signals, framing.target.prefix
+        tokens = [[self._source[index] for index in source] for source in sources]
+        opening = [self._target[index] for index in prefix]
+        used = [len(prefix) + len(source) * signals.decoder_only for source in tokens]
+        caps = [min(cap, signals.positions - count + 1) for cap, count in zip(caps, used, strict=True)]
+        if signals.decoder_only:
+            written: list[list[int]] = [[] for _ in tokens]
+            for rows in _alike(range(len(tokens)), used):
+                found = self._continue([tokens[row] + opening for row in rows], caps[rows[0]], beams)
+                for row, ids in zip(rows, found, strict=True):
+                    written[row] = ids
+        else:
+            written = self._translate(tokens, opening, max(caps), beams)
+            # A greedy output under a lower cap is a beginning of this one; a beam's need not be.
+            over = [row for row, ids in enumerate(written) if beams > 1 and len(ids) > caps[row]]
+            for rows in _alike(over, caps):
+                found = self._translate([tokens[row] for row in rows], opening, caps[rows[0]], beams)
+                for row, ids in zip(rows, found, strict=True):
+                    written[row] = ids
+        return [_output(ids[:cap], signals.end) for ids, cap in zip(written, caps, strict=True)]
+
+    def _translate(
+        self, sources: list[list[str]], opening: list[str], cap: int, beams: int
+    ) -> list[list[int]]:
+        # A result repeats the opening but for its first token, and the cap counts that too.
+        repeated = len(opening) - 1
+        given = opening[1:] if self._starts_itself else opening
+        results = self._model.translate_batch(
+            sources,
+            [given] * len(sources) if given else None,
+            max_input_length=0,
+            min_decoding_length=0,
+            max_decoding_length=cap + repeated,
+            **_search(beams),
+        )
+        return [[self._target_ids[token] for token in result.hypotheses[0][repeated:]] for result in results]
+
+    def _continue(self, prompts: list[list[str]], cap: int, beams: int) -> list[list[int]]:
+        results = self._model.generate_batch(
+            prompts, max_length=cap, include_prompt_in_result=False, **_search(beams)
+        )
+        return [result.sequences_ids[0] for result in results]
+
+
+def _search(beams: int) -> dict[str, Any]:
+    return {"beam_size": beams, "return_end_token": True}
+
+
+def _vocabulary(folder: Path, side: str) -> list[str]:
+    paths = [folder / f"{name}vocabulary.json" for name in (f"{side}_", "shared_", "")]
+    return read_json(next(filter(Path.exists, paths), paths[0]))
+
+
+def _alike(rows: Iterable[int], keys: Sequence[int]) -> Iterable[list[int]]:
+    groups: dict[int, list[int]] = {}
+    for row in rows:
+        groups.setdefault(keys[row], []).append(row)
+    return groups.values()
+
+
+def _output(ids: list[int], end: int) -> Output:
+    return Output(ids[:-1], cut=False) if ids[-1:] == [end] else Output(ids, cut=True)
