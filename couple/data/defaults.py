@@ -26,7 +26,7 @@ def fill_rates(spec: Spec, system: System) -> None:
         parts = {part for trained in spec.trains(name) for part in own.parts(trained)} & set(
             model.parts.values()
         )
-        if parts or (model.outward is not None and not model.blueprint.inherited_bridges):
+        if parts or model.blueprint.fresh_bridges:
             own.lr = own.lr or spec.training.lr or _usual_rate(model, parts)
             rates.append(own.lr)
     spec.training.lr = spec.training.lr or max(rates, default=_ADDED_PARTS_LR)

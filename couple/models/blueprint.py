@@ -1,11 +1,14 @@
 """All that it takes to build a model again, as a checkpoint stores it."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from couple.models.signals import Signals
 from couple.models.vocabulary import Recipe
+
+Side = Literal["outward", "inward"]
+SIDES: tuple[Side, ...] = ("outward", "inward")
 
 
 class Source(BaseModel, frozen=True):
@@ -25,15 +28,27 @@ class Blueprint(BaseModel, frozen=True):
     # Applied in order to the source's or the body's tokenizer.
     vocabulary: tuple[Recipe, ...] = ()
     tags: dict[str, str] = {}
+    # The languages that an extended vocabulary gave to a pretrained model.
+    added_languages: tuple[str, ...] = ()
     signals: Signals
     lora_rank: int | None = None
     # None for no bridges, 0 for affine ones.
     bridge_layers: int | None = None
-    inherited_bridges: bool = False
+    # Those that an earlier run trained.
+    trained_bridges: tuple[Side, ...] = ()
 
     @property
     def has_own_vocabulary(self) -> bool:
         return self.source is None
+
+    @property
+    def fresh_bridges(self) -> list[Side]:
+        present = () if self.bridge_layers is None else SIDES
+        return [side for side in present if side not in self.trained_bridges]
+
+    def must_learn(self, language: str) -> bool:
+        """Whether the model has this language only once it was trained on it."""
+        return self.has_own_vocabulary or language in self.added_languages
 
 
 class Experience(BaseModel):
@@ -52,3 +67,19 @@ class Manifest(BaseModel):
     experience: dict[str, Experience] = {}
     # Direction to the routes that were trained on it.
     trained: dict[str, list[str]] = {}
+
+    def skills(self, name: str) -> list[str]:
+        return self.experience.get(name, Experience()).skills
+
+    def learned(self, name: str) -> Signals:
+        """A model's signals, without the languages that it was given and never trained to read or write."""
+        model, skills = self.models[name], self.skills(name)
+        update = {
+            f"{verb}s": {
+                language: ids
+                for language, ids in getattr(model.signals, f"{verb}s").items()
+                if not model.must_learn(language) or f"{verb} {language}" in skills
+            }
+            for verb in ("read", "write")
+        }
+        return model.signals.model_copy(update=update)

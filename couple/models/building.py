@@ -43,10 +43,11 @@ class Saved:
 
 
 def identity(blueprint: Blueprint, stored: Mapping[str, Tensor]) -> str:
-    """Equal for two models with the same weights and vocabulary, whatever their names and bridges."""
+    """Equal for two models whose encoders give the same states, whatever their names and bridges."""
     tensors = [tensor for name, tensor in stored.items() if not name.startswith(BRIDGES)]
     recipes = [recipe.model_dump_json() for recipe in blueprint.vocabulary]
-    return digest(tensors, [blueprint.source and blueprint.source.hash, *recipes])
+    request = blueprint.signals.prompt, blueprint.signals.usual_target
+    return digest(tensors, [blueprint.source and blueprint.source.hash, *recipes, *request])
 
 
 @contextmanager
@@ -76,7 +77,7 @@ def new_model(settings: Mapping[str, Any], tokenizer: Any) -> Model:
 
 
 def derived_model(body: Model) -> Model:
-    """Modules of its own round the body's very tensors, so that its adapters never act on the body's routes."""
+    """Modules of its own round the body's very tensors, so that its adapters never act on the body."""
     shared = [*body.net.parameters(), *body.net.buffers()]
     net = copy.deepcopy(body.net, memo={id(tensor): tensor for tensor in shared})
     return Model(net, body.tokenizer, body.family, shared)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, Literal
 
-from couple.models.blueprint import Experience, Manifest
+from couple.models.blueprint import Experience, Manifest, Side
 from couple.models.framing import Framing, Speller, source_frame, target_frame
 from couple.spec.values import split_pair, suggestion
 from langbins.bins import Direction, Route
@@ -11,7 +11,6 @@ from langbins.errors import InputError
 from langbins.languages import near
 
 Status = Literal["trained", "pretrained", "zero-shot", "unavailable"]
-Side = Literal["outward", "inward"]
 _LISTED_LANGUAGES = 12
 
 
@@ -25,11 +24,8 @@ class Coupling:
 
     def route_for(self, direction: Direction) -> Route:
         """The first listed model that reads the source, and the first that writes the target."""
-        readers = self._serving(direction.source, "reads", Speller.reads)
-        writers = self._serving(direction.target, "writes", Speller.writes)
-        for route in (Route(encoder, decoder) for encoder in readers for decoder in writers):
-            if self.serves(route, direction):
-                return route
+        for route in self._routes(direction):
+            return route
         raise InputError(f"No route serves {direction}: a decoder-only model must both read and write it.")
 
     def serves(self, route: Route, direction: Direction) -> bool:
@@ -52,9 +48,13 @@ class Coupling:
             raise InputError(
                 f"The route {route} does not serve {direction}. Use {self.route_for(direction)}."
             )
-        if reason := self.obstacle(direction, route):
-            raise InputError(f"{direction} is unavailable on the route {route}: {reason}")
-        return route
+        # Of several runs, an earlier one may list a language that only a later one was trained on.
+        for candidate in [route] if wanted else self._routes(direction):
+            if not self.obstacle(direction, candidate):
+                return candidate
+        raise InputError(
+            f"{direction} is unavailable on the route {route}: {self.obstacle(direction, route)}"
+        )
 
     def framing(
         self, direction: Direction, route: Route, *, variety: str | None = None, machine_made: bool = False
@@ -82,8 +82,9 @@ class Coupling:
             return "unavailable"
         if str(route) in self.manifest.trained.get(str(self._own(direction, route)), []):
             return "trained"
-        own_route = route.encoder == route.decoder and self.manifest.models[route.encoder].source
-        return "pretrained" if own_route else "zero-shot"
+        model = self.manifest.models[route.encoder]
+        taught = route.encoder != route.decoder or any(map(model.must_learn, self._own(direction, route)))
+        return "zero-shot" if taught else "pretrained"
 
     def anchor_is_tied(self) -> bool:
         """Whether anything ties the anchor's encoder to its decoder, as zero-shot routes need."""
@@ -94,11 +95,11 @@ class Coupling:
 
     def obstacle(self, direction: Direction, route: Route) -> str | None:
         for name, skill in self._skills(direction, route):
-            if skill not in self.experience(name).skills:
+            if skill not in self.manifest.skills(name):
                 if skill.startswith("ask"):
                     return (
-                        f'"{route.decoder}" is told its target on the source side, and the encoder of "{name}" '
-                        f'never learned to {skill}. Train on a corpus with "translate" for that language.'
+                        f'"{route.decoder}" is told its target on the source side, and "{name}" never '
+                        f'learned to {skill}. Train on a corpus with "translate" for that language.'
                     )
                 what = f"to {skill}" if " " in skill else f"on its {skill} bridge"
                 return f'"{name}" was never trained {what}. Train it on a direction that does.'
@@ -131,19 +132,20 @@ class Coupling:
     def _skills(self, direction: Direction, route: Route) -> Iterator[tuple[str, str]]:
         """What a route needs to have been trained in, by model."""
         source, target = self._own(direction, route)
-        if self._is_fresh(route.encoder, source):
+        if self.manifest.models[route.encoder].must_learn(source):
             yield route.encoder, f"read {source}"
-        if self._is_fresh(route.decoder, target):
+        if self.manifest.models[route.decoder].must_learn(target):
             yield route.decoder, f"write {target}"
         yield from self.bridges(route)
         encoder, decoder = (self.spellers[name] for name in route)
         if decoder.signals.told_at_source and not (encoder.signals.told_at_source and encoder.writes(target)):
             yield route.encoder, f"ask for {target}"
 
-    def _is_fresh(self, name: str, language: str) -> bool:
-        model = self.manifest.models[name]
-        added = {tag for recipe in model.vocabulary if recipe.kind == "extension" for tag in recipe.tags}
-        return model.has_own_vocabulary or model.tags.get(language) in added
+    def _routes(self, direction: Direction) -> Iterator[Route]:
+        readers = self._serving(direction.source, "reads", Speller.reads)
+        writers = self._serving(direction.target, "writes", Speller.writes)
+        routes = (Route(encoder, decoder) for encoder in readers for decoder in writers)
+        return (route for route in routes if self.serves(route, direction))
 
     def _space(self, name: str) -> str:
         """The model whose bridges this one uses: without its own, a derived model speaks as its body does."""
@@ -164,5 +166,6 @@ class Coupling:
         label = "They" if listed is known else "Of the near ones, they"
         hint = f" {label} {verb.removesuffix('s')}: {', '.join(listed)}." if listed else ""
         raise InputError(
-            f'No model {verb} "{language}".{hint} To add it, give it a model or use `couple add-language`.'
+            f'No model {verb} "{language}".{hint} To add it, use `couple add-language`, or list it under '
+            f'a model\'s "{verb}" or "languages" in the spec.'
         )

@@ -16,6 +16,11 @@ def set_dropout(model: nn.Module, rate: float) -> None:
                 setattr(module, name, rate if name == "dropout" and not in_attention else 0.0)
 
 
+def has_dropout(model: nn.Module) -> bool:
+    """For decoder-only models: Llama's family has none outside attention."""
+    return any(isinstance(module, nn.Dropout) for module in model.modules())
+
+
 def stop_layerdrop(model: nn.Module) -> bool:
     """Whether there was any."""
     dropping = [module for module in model.modules() if getattr(module, "layerdrop", 0)]

@@ -1,5 +1,6 @@
 """One model of a coupled system: a Hugging Face network, its tokenizer and its bridges."""
 
+import warnings
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -70,7 +71,9 @@ class Model(nn.Module):
         )
         names = [*getattr(self.net, "peft_config", {})]
         names.append(f"lora{len(names)}")
-        inject_adapter_in_model(config, self.net, adapter_name=names[-1])
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Already found a `peft_config`")
+            inject_adapter_in_model(config, self.net, adapter_name=names[-1])
         for module in self.net.modules():
             if isinstance(module, LoraLayer):
                 module.set_adapter(names)
@@ -127,19 +130,19 @@ class Model(nn.Module):
 
     def set_trained(self, parts: Collection[Part]) -> None:
         """Fresh bridges always train: a route is of no use without them."""
-        trained = {*parts} if self.blueprint.inherited_bridges else {*parts, "bridges"}
+        fresh = tuple(f"{side}." for side in self.blueprint.fresh_bridges)
         for name, parameter in self.named_parameters():
-            parameter.requires_grad_(self.parts.get(name) in trained)
+            parameter.requires_grad_(self.parts.get(name) in parts or name.startswith(fresh))
         self.train(self.training)
 
     def trained_parts(self) -> set[Part]:
         return {self.parts[name] for name, parameter in self.named_parameters() if parameter.requires_grad}
 
     def train(self, mode: bool = True) -> "Model":
+        """A frozen encoder or bridge runs without dropout."""
         super().train(mode)
-        if not self.family.decoder_only:
-            encoder = self.net.get_encoder()
-            encoder.train(mode and any(parameter.requires_grad for parameter in encoder.parameters()))
+        for module in filter(None, [*self.encoding_modules(), self.outward, self.inward]):
+            module.train(mode and any(parameter.requires_grad for parameter in module.parameters()))
         return self
 
     def layers(self) -> list[nn.Module]:

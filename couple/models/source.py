@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from langbins.errors import InputError
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
+# Marian's tokenizer asks for this package, and never uses it to cut text.
+warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
 # Otherwise loading an older checkpoint asks the hub, from a thread, to convert it.
 os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
 
@@ -30,6 +33,13 @@ def load_tokenizer(source: Source) -> Any:
     return _fetch(_whole_tokenizer, source)
 
 
+def published_languages(source: Source) -> tuple[list[str], list[str]]:
+    """What a model reads and writes, without loading its weights. A side that it does not name is empty."""
+    config, tokenizer = load_config(source), load_tokenizer(source)
+    family = family_of(config, tokenizer)
+    return family.own_languages(config, tokenizer, family.tags(tokenizer))
+
+
 def load_pretrained(source: Source) -> tuple[Any, Any, Source]:
     """The model, its tokenizer, and the source pinned to what was found."""
     config, tokenizer = load_config(source), load_tokenizer(source)
@@ -41,12 +51,13 @@ def load_pretrained(source: Source) -> tuple[Any, Any, Source]:
             f"{source.name} lacks {len(missing)} of its architecture's tensors, such as {missing[0]}. "
             "Use a checkpoint of the whole model, with its output head."
         )
+    family.mend(net)
     tensors = [tensor for name, tensor in net.state_dict().items() if not family.is_fixed(name)]
     found = digest(tensors, tokenizer.convert_ids_to_tokens(list(range(tokenizer.vocab_size))))
     if source.hash not in (None, found):
         raise InputError(
-            f"The model at {source.name} has changed: its hash is {found[:12]}, and this run was trained with "
-            f"{source.hash[:12]}. Point to the original with --model NAME=PATH."
+            f"The model at {source.name} has changed: its hash is {found[:12]}, and this run was "
+            f"trained with {source.hash[:12]}. Point to the original with --model NAME=PATH."
         )
     return net, tokenizer, Source(name=source.name, revision=pinned_revision(source), hash=found)
 
@@ -100,6 +111,6 @@ def _fetch(load: Callable[..., Any], source: Source, **options: Any) -> Any:
     remedy = (
         "It must hold what `save_pretrained` writes for a model and its tokenizer."
         if is_folder
-        else "Check the name. On a machine without network, run `couple check` elsewhere first, or give a folder."
+        else "Check the name. Without a network, run `couple check` elsewhere first, or give a folder."
     )
     raise InputError(f"Cannot load the model {source.name}: {cause}. {remedy}")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from torch import Tensor, nn
 
 from couple.models.signals import Ids, Signals
-from couple.models.vocabulary import Codec
+from couple.models.vocabulary.tokens import token_ids
 from couple.spec.values import Part
 from langbins.languages import parse
 
@@ -38,7 +38,7 @@ class Family:
             return {}
         pattern = re.compile(self.tag_pattern)
         found = sorted(
-            (index, token) for token, index in tokenizer.get_vocab().items() if pattern.fullmatch(token)
+            (index, token) for token, index in token_ids(tokenizer).items() if pattern.fullmatch(token)
         )
         tags: dict[str, str] = {}
         for _, token in found:
@@ -64,6 +64,9 @@ class Family:
     def positions(self, config: Any) -> int:
         return config.max_position_embeddings
 
+    def mend(self, net: Any) -> None:
+        """Repairs what transformers is known to load wrongly."""
+
     def banned(self, net: Any) -> Ids:
         return ()
 
@@ -80,22 +83,28 @@ class Family:
         config = net.config
         own_tags = bool(tags) and self.tags_name == "each side"
         requests = {} if own_tags else {language: _request(tokenizer, tag) for language, tag in tags.items()}
+        published = self.own_languages(config, tokenizer, tags)[1]
         if prompt is None and not tags:
             prompt = self.prompt or (PROMPT if len(writes) > 1 else None)
+        if prompt == PROMPT != self.prompt and len(published) == 1:
+            # The one language that it always wrote still needs no asking for.
+            requests = {published[0]: ()}
+        if self.decoder_only:
+            prompt = prompt or "{source}\n"
 
         def tag(language: str) -> Ids:
             return (tokenizer.convert_tokens_to_ids(tags[language]),) if own_tags else ()
 
         told_at_source = bool(requests or prompt) and not own_tags
         end = tokenizer.eos_token_id
-        usual = [*writes, *requests, *self.own_languages(config, tokenizer, tags)[1], "en"][0]
+        usual = [*writes, *requests, *published, "en"][0]
         return Signals(
             reads={language: self.source_opening(config, tokenizer) + tag(language) for language in reads},
             writes={language: self.decoder_opening(config) + tag(language) for language in writes},
             end=end,
             pad=end if tokenizer.pad_token_id is None else tokenizer.pad_token_id,
             positions=self.positions(config),
-            machine_mark=tuple(Codec(tokenizer).encode(["(mt)"])[0]),
+            machine_mark=tuple(tokenizer("(mt)", add_special_tokens=False)["input_ids"]),
             decoder_only=self.decoder_only,
             banned=self.banned(net),
             told_at_source=told_at_source,

@@ -1,5 +1,6 @@
 """NLLB and M2M-100: one architecture, two spellings of the tag that opens each side."""
 
+import re
 from typing import Any
 
 import langcodes
@@ -19,14 +20,16 @@ class M2M100(Family):
 
 class Nllb(M2M100):
     name = "NLLB"
-    tag_pattern = r"[a-z]{3}_[A-Z][a-z]{3}"
+    tag_pattern: str = r"[a-z]{3}_[A-Z][a-z]{3}"
 
     def accepts(self, config: Any, tokenizer: Any) -> bool:
-        return super().accepts(config, tokenizer) and type(tokenizer).__name__.startswith("Nllb")
+        # By its tags, since a fine-tuned copy may have been saved with a plain tokenizer class.
+        tokens = getattr(tokenizer, "added_tokens_encoder", ())
+        return super().accepts(config, tokenizer) and any(re.fullmatch(self.tag_pattern, t) for t in tokens)
 
     def new_tag(self, language: str) -> str:
         code = langcodes.Language.get(language)
-        if code.territory:
+        if code.territory or code.variants or code.private:
             return f"{language}_{expected_script(language) or 'Zyyy'}"
         three_letters = code.language if len(code.language or "") == 3 else code.to_alpha3()
         return f"{three_letters}_{expected_script(language) or 'Zyyy'}"

@@ -38,7 +38,7 @@ class Marian(Family):
 
 
 def _languages(codes: str | None) -> list[str]:
-    """opus-mt joins codes with "+", and also names whole groups ("mul", "gmq"), whose members it does not list."""
+    """opus-mt joins codes with "+", and names groups ("mul", "gmq") whose members it does not list."""
     parsed = [language for code in (codes or "").split("+") if code and (language := parse(code))]
     return [
         language for language in parsed if "languages" not in langcodes.get(language).display_name().lower()

@@ -24,7 +24,7 @@ class T5(Family):
         self, config: Any, tokenizer: Any, tags: Mapping[str, str]
     ) -> tuple[list[str], list[str]]:
         if tags:
-            # The first is what the encoder asks for when a foreign decoder follows, so it should be a strong one.
+            # The encoder asks for the first when a foreign decoder follows, so it should be a strong one.
             languages = sorted(tags, key=lambda language: language != "en")
             return languages, languages
         tasks = getattr(config, "task_specific_params", None) or {}
@@ -40,6 +40,11 @@ class T5(Family):
     def positions(self, config: Any) -> int:
         # Relative positions set no limit. This one keeps attention's memory in bounds.
         return 2048
+
+    def mend(self, net: Any) -> None:
+        # MADLAD stores the decoder's embedding and the head, and some releases give the encoder the head.
+        if net.encoder.embed_tokens.weight is net.lm_head.weight:
+            net.shared.weight = net.encoder.embed_tokens.weight = net.decoder.embed_tokens.weight
 
     def before_head(self, config: Any, states: Tensor) -> Tensor:
         return states * config.d_model**-0.5 if getattr(config, "scale_decoder_outputs", False) else states

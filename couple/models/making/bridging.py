@@ -29,8 +29,8 @@ class Bridger:
         self._anchor_emits = self._anchor_emits or _emitted(self._anchor, self._texts)
         emits = _emitted(model, self._texts)
         assert model.outward is not None and model.inward is not None
-        model.outward.calibrate(emits, _expected(self._anchor, self._anchor_emits))
-        model.inward.calibrate(self._anchor_emits, _expected(model, emits))
+        model.outward.calibrate(emits, _expected(request.anchor, self._anchor_emits))
+        model.inward.calibrate(self._anchor_emits, _expected(request, emits))
 
     def _layers(self, request: Request, model: Model) -> int | None:
         bridge = request.spec.bridge
@@ -42,16 +42,17 @@ class Bridger:
             return None
         if bridge == "identity" and not model.blueprint.body and model.width != self._anchor.width:
             raise request.error(
-                f'An identity bridge needs the anchor\'s width, {self._anchor.width}, not {model.width}. Use "linear".'
+                f"An identity bridge needs the anchor's width, {self._anchor.width}, not {model.width}. "
+                'Use "linear".'
             )
         if bridge == "identity" or (bridge == "auto" and model.blueprint.body):
             return None
         return bridge.layers if isinstance(bridge, BridgeLayers) else 0
 
 
-def _expected(model: Model, emitted: Statistics) -> Statistics:
+def _expected(request: Request, emitted: Statistics) -> Statistics:
     """A trained decoder expects what its own encoder emits; an untrained one, what a fresh LayerNorm does."""
-    return Statistics.standard(model.width) if model.blueprint.config is not None else emitted
+    return Statistics.standard(len(emitted.mean)) if request.spec.new else emitted
 
 
 @torch.no_grad()

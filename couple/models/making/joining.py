@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from couple.console import warn
-from couple.models.blueprint import Blueprint
+from couple.models.blueprint import SIDES, Blueprint
 from couple.models.building import Saved, identity, rebuild
 from couple.models.making.pretrained import settle
 from couple.models.making.request import Request
@@ -19,8 +18,13 @@ def make_joined(request: Request, saved: Saved, name: str, earlier: Mapping[str,
             f'{saved.folder} has no model "{name}". {suggestion(name, list(saved.manifest.models))}'
         )
     blueprint = saved.manifest.models[name]
+    if request.is_frozen:
+        blueprint = blueprint.model_copy(update={"signals": saved.manifest.learned(name)})
     if name != saved.anchor:
-        blueprint = _placed(request, saved, blueprint, earlier)
+        trained = tuple(side for side in SIDES if side in saved.manifest.skills(name))
+        blueprint = _placed(request, saved, blueprint, earlier).model_copy(
+            update={"trained_bridges": trained}
+        )
     model = rebuild(blueprint, saved.tensors_of(name), earlier)
     if blueprint.source:
         settle(request, model, blueprint.source, blueprint)
@@ -38,22 +42,20 @@ def _placed(request: Request, saved: Saved, blueprint: Blueprint, earlier: Mappi
             f"It was trained on another anchor than this spec's. List that one first, as "
             f'{{"from": {{"run": "{saved.folder}", "model": "{saved.anchor}"}}}}.'
         )
-    if not Request(anchor, request.whole, request.texts).is_frozen:
-        warn(
-            f'Training the anchor moves the space that "{request.name}" was trained in. Freeze it, or train both.'
-        )
+    if request.is_frozen and not request.anchor.is_frozen:
+        request.warn("Training the anchor moves the space that it was trained in. Freeze the anchor too.")
     body = None
     if blueprint.body:
         body = next(
             (name for name, found in present.items() if found == saved.identity(blueprint.body)), None
         )
-        if body is None or not Request(body, request.whole, request.texts).is_frozen:
+        if body is None or not request.other(body).is_frozen:
             raise request.error(
                 f'It derives from "{blueprint.body}" of {saved.folder}. List that before it, frozen.'
             )
     if request.spec.bridge != "auto":
         raise request.error('It brings its bridges along. Remove "bridge".')
-    return blueprint.model_copy(update={"body": body, "inherited_bridges": True})
+    return blueprint.model_copy(update={"body": body})
 
 
 def _restrict(request: Request, model: Model) -> None:
@@ -70,7 +72,8 @@ def _restrict(request: Request, model: Model) -> None:
                 language, {**signals.reads, **signals.writes} if request.spec.languages else own
             ):
                 raise request.error(
-                    f'It {side} {", ".join(own)}, not "{language}". Give that language a model of its own.'
+                    f'It {side} {", ".join(own) or "nothing"}, not "{language}". '
+                    "Give that language a model of its own."
                 )
         update[side] = {code: own[code] for language in wanted if (code := best_match(language, own))}
     model.blueprint = model.blueprint.model_copy(update={"signals": signals.model_copy(update=update)})

@@ -31,10 +31,10 @@ _CONFIG_NAMES = {
 }
 
 
-def make_new(request: Request, new: New, anchor_width: int | None) -> Model:
+def make_new(request: Request, new: New, earlier: Mapping[str, Model]) -> Model:
     default = request.unclaimed()
     reads, writes = request.languages(default, default)
-    _fill_sizes(request, new, anchor_width)
+    _fill_sizes(request, new, earlier)
     if request.spec.dropout is None:
         request.spec.dropout = 0.1
     # A decoder that is told on the source side may have to be asked for any language of the data.
@@ -56,20 +56,16 @@ def make_new(request: Request, new: New, anchor_width: int | None) -> Model:
 
 def make_derived(request: Request, derive: Derive, body: Model) -> Model:
     base = body.blueprint.signals
-    if base.decoder_only or body.blueprint.has_own_vocabulary:
+    if base.decoder_only:
+        raise request.error(f'"{derive.from_}" is decoder-only, so nothing can derive from it. Fine-tune it.')
+    if body.blueprint.body:
         raise request.error(
-            f'"{derive.from_}" has no pretrained encoder and decoder to derive from. Fine-tune it.'
+            f'"{derive.from_}" is itself derived. Derive from its body, "{body.blueprint.body}".'
         )
     default = [code for code in request.unclaimed() if not best_match(code, {**base.reads, **base.writes})]
     reads, writes = request.languages(default, default)
-    config, family = body.net.config, body.family
-    body_tags = (
-        {**family.tags(body.tokenizer), **body.blueprint.tags} if family.tags_name == "each side" else {}
-    )
-    start, opening = family.decoder_opening(config), family.source_opening(config, body.tokenizer)
-    origin = tag_like(request, body, body_tags, derive.like)
-    if not body_tags:
-        start, origin = start[:-1], [start[-1]]
+    opening = body.family.source_opening(body.net.config, body.tokenizer)
+    start, origin, tags_sources = _tag_place(request, derive, body)
 
     # The body's other control ids and its prompts are borrowed token for token, with their embeddings.
     requests = _body_requests(request, body)
@@ -90,7 +86,7 @@ def make_derived(request: Request, derive: Derive, body: Model) -> Model:
 
     signals = _signals(
         tokenizer,
-        {code: own(opening, tags[code] if body_tags else None) for code in reads},
+        {code: own(opening, tags[code] if tags_sources else None) for code in reads},
         {code: own(start, tags[code]) for code in writes},
         {code: own((), tag) for code, tag in tags.items()}
         | {code: own(ids) for code, ids in requests.items()},
@@ -99,6 +95,18 @@ def make_derived(request: Request, derive: Derive, body: Model) -> Model:
     signals = request.with_varieties(signals, varieties, tokenizer)
     model.blueprint = Blueprint(body=derive.from_, vocabulary=(recipe,), tags=tags, signals=signals)
     return model
+
+
+def _tag_place(request: Request, derive: Derive, body: Model) -> tuple[Ids, list[int], bool]:
+    """The decoder's ids before a tag, the ids that a tag starts from, and whether sources have one."""
+    family, blueprint = body.family, body.blueprint
+    if blueprint.has_own_vocabulary:
+        # Only the tags of the languages that it writes were ever trained.
+        written = {language: blueprint.tags[language] for language in blueprint.signals.writes}
+        return (), tag_like(request, body, written, derive.like), False
+    tags = {**family.tags(body.tokenizer), **blueprint.tags} if family.tags_name == "each side" else {}
+    start, origin = family.decoder_opening(body.net.config), tag_like(request, body, tags, derive.like)
+    return (start, origin, True) if tags else (start[:-1], [start[-1]], False)
 
 
 def _tag(language: str) -> str:
@@ -121,8 +129,8 @@ def _vocabulary(
     texts = request.texts
     if not texts.columns(languages):
         raise request.error(
-            f"The training data has no text in {', '.join(dict.fromkeys(languages))} to learn a vocabulary from. "
-            f"It holds {', '.join(texts.languages)}."
+            f"The training data has no text in {', '.join(dict.fromkeys(languages))} to learn a "
+            f"vocabulary from. It holds {', '.join(texts.languages)}."
         )
     size = sizes.vocab_size = sizes.vocab_size or texts.vocabulary_size(languages)
 
@@ -151,9 +159,12 @@ def _signals(
     )
 
 
-def _fill_sizes(request: Request, new: New, anchor_width: int | None) -> None:
-    if new.architecture:
-        config = load_config(Source(name=new.architecture))
+def _fill_sizes(request: Request, new: New, earlier: Mapping[str, Model]) -> None:
+    anchor_width = next((model.width for model in earlier.values()), None)
+    if name := new.architecture:
+        if name in request.whole.models and name not in earlier:
+            raise request.error(f'"architecture" names "{name}", so list that model before this one.')
+        config = earlier[name].net.config if name in earlier else load_config(Source(name=name))
         for size, names in _CONFIG_NAMES.items():
             found = next(filter(None, (getattr(config, name, None) for name in names)), None)
             setattr(new, size, getattr(new, size) or found)
@@ -177,11 +188,13 @@ def _config(new: New, vocab_size: int) -> dict[str, Any]:
         "activation_function": "relu",
         "scale_embedding": True,
         "tie_word_embeddings": True,
+        "dropout": 0.1,
         "attention_dropout": 0.0,
         "activation_dropout": 0.0,
         "bos_token_id": 0,
         "pad_token_id": 1,
         "eos_token_id": 2,
+        "decoder_start_token_id": 2,
     }
     for stack, layers in (("encoder", new.encoder_layers), ("decoder", new.decoder_layers)):
         sizes = {"layers": layers, "attention_heads": new.heads, "ffn_dim": new.ffn, "layerdrop": 0.0}

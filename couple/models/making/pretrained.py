@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from itertools import chain
 
-from couple.console import warn
 from couple.models.blueprint import Blueprint, Source
+from couple.models.dropout import has_dropout
 from couple.models.making.request import Request
 from couple.models.model import Model
 from couple.models.signals import Signals
@@ -16,14 +16,26 @@ def settle(request: Request, model: Model, source: Source, earlier: Blueprint | 
     """Gives the model its blueprint. `earlier` is the one that it had in another run."""
     spec = request.spec
     published = {**model.family.tags(model.tokenizer), **(earlier.tags if earlier else {})}
-    reads, writes = _languages(request, model, published, earlier)
+    if earlier:
+        own = list(earlier.signals.reads), list(earlier.signals.writes)
+    else:
+        own = model.family.own_languages(model.net.config, model.tokenizer, published)
+    reads, writes = _languages(request, model, own)
     tags, new_tags = _tags(request, model, published, reads, writes)
+    added = [language for language, tag in tags.items() if tag in new_tags]
+    if "extend" in spec.vocabulary and all(own):
+        added += [code for code in (*reads, *writes) if not best_match(code, [*own[0], *own[1]])]
+    # Decoders that were trained on this encoder know it as it was then asked.
+    usual = earlier.signals.usual_target if earlier else None
+    if usual and usual in published:
+        tags.setdefault(usual, published[usual])
     prompt = spec.prompt if spec.prompt is not None or earlier is None else earlier.signals.prompt
     varieties = request.variety_tags(writes) if "extend" in spec.vocabulary else {}
     recipes: list[Recipe] = []
 
     def signals() -> Signals:
-        return model.family.signals(model.net, model.tokenizer, tags, reads, writes, prompt)
+        found = model.family.signals(model.net, model.tokenizer, tags, reads, writes, prompt)
+        return found.model_copy(update={"usual_target": usual}) if usual and found.usual_target else found
 
     if "extend" in spec.vocabulary:
         new_tags |= {tag: [] for named in varieties.values() for tag in named.values()}
@@ -42,10 +54,18 @@ def settle(request: Request, model: Model, source: Source, earlier: Blueprint | 
     model.blueprint = (earlier or Blueprint(source=source, signals=framed)).model_copy(
         update={
             "vocabulary": (*(earlier.vocabulary if earlier else ()), *recipes),
-            "tags": tags,
+            "tags": (earlier.tags if earlier and "trim" not in spec.vocabulary else {}) | tags,
+            "added_languages": tuple(sorted({*(earlier.added_languages if earlier else ()), *added})),
             "signals": framed,
         }
     )
+    if spec.prompt is not None and len(writes) > 1 and "{target_name}" not in spec.prompt:
+        request.warn(
+            f"The prompt has no {{target_name}}, so it asks for {', '.join(writes)} in the same words. "
+            'Add the field, or list one language under "writes".'
+        )
+    if spec.dropout and model.family.decoder_only and not has_dropout(model.net):
+        request.warn('"dropout" has no effect, since this architecture has none between its layers.')
 
 
 def tag_like(request: Request, model: Model, tags: Mapping[str, str], like: str | None) -> list[int]:
@@ -53,28 +73,24 @@ def tag_like(request: Request, model: Model, tags: Mapping[str, str], like: str 
     if like and tags:
         if not (found := best_match(like, tags)):
             raise request.error(
-                f'"like" must be a language that the model has, not "{like}".{_near(like, tags)}'
+                f'"like" must be a language that the model writes, not "{like}".{_near(like, tags)}'
             )
         return [model.tokenizer.convert_tokens_to_ids(tags[found])]
     if like:
-        warn(
-            f'models.{request.name}: "like" has no effect, since the model has no language tags to start from.'
-        )
+        request.warn('"like" has no effect, since the decoder has no language tags to start from.')
     return model.tokenizer.convert_tokens_to_ids(sorted(set(tags.values())))
 
 
 def _languages(
-    request: Request, model: Model, tags: Mapping[str, str], earlier: Blueprint | None
+    request: Request, model: Model, own: tuple[list[str], list[str]]
 ) -> tuple[list[str], list[str]]:
+    """`own` is what the model reads and writes so far."""
     spec = request.spec
-    if earlier:
-        own = list(earlier.signals.reads), list(earlier.signals.writes)
-    else:
-        own = model.family.own_languages(model.net.config, model.tokenizer, tags)
     known = [*own[0], *own[1]]
     unclaimed = request.unclaimed()
     added = [code for code in unclaimed if not best_match(code, known)] if "extend" in spec.vocabulary else []
-    defaults = [[*side, *added] if side else unclaimed for side in own]
+    from_hub = isinstance(spec.from_, str)
+    defaults = [unclaimed if from_hub and not side else [*side, *added] for side in own]
     if "trim" in spec.vocabulary:
         defaults = [[code for code in side if request.texts.columns([code])] for side in defaults]
     chosen = request.languages(*defaults)
@@ -135,9 +151,7 @@ def _extension(request: Request, model: Model, languages: list[str], tags: dict[
 def _trim(request: Request, model: Model, signals: Signals) -> Trim:
     texts, languages = request.texts, list({**signals.reads, **signals.writes})
     if unseen := [language for language in languages if not texts.columns([language])]:
-        warn(
-            f"models.{request.name}: The data has no text in {', '.join(unseen)}, so trimming keeps no pieces for it."
-        )
+        request.warn(f"The data has no text in {', '.join(unseen)}, so trimming keeps no pieces for it.")
     frames = chain(signals.reads.values(), signals.writes.values(), signals.requests.values())
     keep = {index for ids in (*frames, signals.machine_mark) for index in ids}
     keep |= {index for named in signals.varieties.values() for index in named.values()}

@@ -1,9 +1,10 @@
 """One model as a spec asks for it, with what it needs to know of the others."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from couple.console import warn
 from couple.models.making.texts import Texts
 from couple.models.signals import Signals
 from couple.spec.schema import ModelSpec, Spec
@@ -22,6 +23,13 @@ class Request:
     @property
     def spec(self) -> ModelSpec:
         return self.whole.models[self.name]
+
+    @property
+    def anchor(self) -> "Request":
+        return self.other(next(iter(self.whole.models)))
+
+    def other(self, name: str) -> "Request":
+        return replace(self, name=name)
 
     @property
     def is_frozen(self) -> bool:
@@ -77,6 +85,9 @@ class Request:
             if rows and None not in rows
         }
         return signals.model_copy(update={"varieties": ids, "usual_variety": usual})
+
+    def warn(self, message: str) -> None:
+        warn(f"models.{self.name}: {message}")
 
     def error(self, message: str) -> InputError:
         return InputError(f"models.{self.name}: {message}")

@@ -29,7 +29,7 @@ def make_system(spec: Spec, texts: Texts, open_run: Callable[[str], Saved]) -> S
                 model.blueprint = model.blueprint.model_copy(update={"lora_rank": request.spec.lora_rank})
             if bridger is None:
                 bridger = Bridger(model, texts)
-            elif not model.blueprint.inherited_bridges:
+            elif not _brings_bridges(request, saved):
                 bridger.connect(request, model)
         models[name] = model
     manifest = Manifest(models={name: model.blueprint for name, model in models.items()})
@@ -41,7 +41,7 @@ def make_system(spec: Spec, texts: Texts, open_run: Callable[[str], Saved]) -> S
 def _make(request: Request, earlier: Mapping[str, Model], saved: Mapping[str, Saved]) -> Model:
     spec = request.spec
     if spec.new:
-        return make_new(request, spec.new, next((model.width for model in earlier.values()), None))
+        return make_new(request, spec.new, earlier)
     if spec.derive:
         return make_derived(request, spec.derive, earlier[spec.derive.from_])
     if isinstance(spec.from_, RunModel):
@@ -52,8 +52,13 @@ def _make(request: Request, earlier: Mapping[str, Model], saved: Mapping[str, Sa
     return model
 
 
+def _brings_bridges(request: Request, saved: Mapping[str, Saved]) -> bool:
+    origin = request.spec.from_
+    return isinstance(origin, RunModel) and origin.model != saved[origin.run].anchor
+
+
 def _names_in(spec: Spec, run: str, earlier: Saved) -> dict[str, str]:
-    """An earlier run's names for this spec's models. A model joins only on its own anchor, so that counts too."""
+    """An earlier run's names for this spec's models, and for the anchor, without which none joins."""
     names = {
         model.from_.model: name
         for name, model in spec.models.items()

@@ -37,7 +37,7 @@ class Texts:
         return list({column.key: column for column in served}.values())
 
     def sample(self, languages: Iterable[str], most: int = _VOCABULARY_LINES) -> list[str]:
-        """Evenly spaced lines. A small column gets its full share, so a large language cannot crowd it out."""
+        """Evenly spaced lines. A small column gets its full share, so a large one cannot crowd it out."""
         lines: list[str] = []
         columns = sorted(self.columns(languages), key=len)
         for done, column in enumerate(columns):
