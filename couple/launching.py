@@ -1,6 +1,7 @@
 """Starts the processes of `--processes`, checks other launchers' set-ups, and ends all when one fails."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -52,7 +53,8 @@ def check_launch() -> None:
         if int(os.environ.get(variable, 1)) > 1 and "WORLD_SIZE" not in os.environ:
             raise InputError(
                 f"{os.environ[variable]} tasks were started ({variable}), and each would train on its own as the "
-                "main process. Start one task a node, and let it run torchrun or, on one node, --processes."
+                "main process. Start one task a node, and let it run torchrun or, on one node, --processes. "
+                "If the tasks are meant to be separate jobs, set WORLD_SIZE=1."
             )
     if world_size() > 1 and (
         missing := [key for key in ("RANK", "MASTER_ADDR", "MASTER_PORT") if key not in os.environ]
@@ -74,14 +76,19 @@ def processes_to_start(wanted: int | None) -> int:
 
 
 def _asked_of_accelerate() -> int:
-    """On a CPU, `accelerate launch --num_processes N` starts one process, and does not tell it of N."""
-    if "ACCELERATE_MIXED_PRECISION" not in os.environ:
+    """Without --multi_gpu, `accelerate launch` starts one process, and of any others only sets the address."""
+    if "WORLD_SIZE" in os.environ or not {"ACCELERATE_MIXED_PRECISION", "MASTER_ADDR"} <= os.environ.keys():
         return 1
     import psutil
 
-    words = " ".join(psutil.Process(os.getppid()).cmdline()).replace("num-processes", "num_processes")
-    count = words.replace("=", " ").partition(" --num_processes ")[2].split()[:1]
-    return int(count[0]) if count and count[0].isdigit() else 1
+    command = " ".join(psutil.Process(os.getppid()).cmdline())
+    asked = dict(re.findall(r"--num[-_](processes|machines)[ =](\d+)", command))
+    if "processes" not in asked or int(asked.get("machines", 1)) > 1:
+        raise InputError(
+            "accelerate launch was set up for several processes, but starts only one on each machine, which "
+            "would train on its own. Give couple --processes N, or use torchrun for several machines."
+        )
+    return int(asked["processes"])
 
 
 def _end_with_launcher() -> None:

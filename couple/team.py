@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -26,7 +26,6 @@ class Team:
     device: torch.device
     rank: int = 0
     size: int = 1
-    bytes_summed: int = 0
 
     @staticmethod
     def join(device: str | None) -> "Team":
@@ -55,7 +54,6 @@ class Team:
 
     def sum_(self, tensor: Tensor) -> Tensor:
         if self.size > 1:
-            self.bytes_summed += tensor.nbytes
             with _together():
                 dist.all_reduce(tensor)
         return tensor
@@ -71,6 +69,13 @@ class Team:
             total = self.sum_(torch.cat([tensor.flatten() for tensor in bucket]))
             for tensor, piece in zip(bucket, total.split([tensor.numel() for tensor in bucket]), strict=True):
                 tensor.copy_(piece.view_as(tensor))
+
+    def copy_from_first_(self, tensors: Iterable[Tensor]) -> None:
+        for tensor in tensors if self.size > 1 else ():
+            sent = tensor.to(self.device).contiguous()
+            with _together():
+                dist.broadcast(sent, 0)
+            tensor.copy_(sent)
 
     def gather(self, value: Any) -> list[Any]:
         """Every process's value, by rank. It travels as JSON, since torch's own object collectives pickle."""

@@ -56,7 +56,10 @@ def whole(folder: Path) -> Iterator[Path]:
     partial = folder.with_name(PARTIAL + folder.name)
     shutil.rmtree(partial, ignore_errors=True)
     try:
+        has_parent = folder.parent.exists()
         partial.mkdir(parents=True)
+        if not has_parent:
+            sync(folder.parent.parent)
         yield partial
         for path in [*partial.rglob("*"), partial]:
             sync(path)
@@ -79,6 +82,7 @@ def replace_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8")
         sync(partial)
         partial.replace(path)
+        sync(path.parent)
     except OSError as error:
         partial.unlink(missing_ok=True)
         raise unwritable(path, error) from None

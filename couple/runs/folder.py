@@ -149,6 +149,10 @@ class Run:
 
     def require_free(self) -> None:
         """That the folder is a run, or can become one without loss."""
+        if (self.path / CHECKSUMS).exists():
+            raise InputError(
+                f"{self.path} is a checkpoint or a pack, not a run. Use a new or empty --output."
+            )
         if self.exists() or not self.path.exists():
             return
         names = sorted(path.name for path in self.path.iterdir()) if self.path.is_dir() else [self.path.name]

@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,9 @@ class Metrics:
         """Without a line that a kill cut short."""
         events = []
         for line in self.path.read_bytes().splitlines() if self.path.exists() else []:
-            try:
-                events.append(json.loads(line))
-            except ValueError:
-                continue
+            with suppress(ValueError):
+                if isinstance(event := json.loads(line), dict) and {"event", "step"} <= event.keys():
+                    events.append(event)
         return events
 
     def append(self, event: Event) -> None:
@@ -36,7 +36,10 @@ class Metrics:
         replace_text(self.path, "".join(_line(event) for event in events if event["step"] <= step))
 
     def sync(self) -> None:
-        sync(self.path)
+        try:
+            sync(self.path)
+        except OSError as error:
+            raise unwritable(self.path, error) from None
 
 
 def _line(event: Event) -> str:

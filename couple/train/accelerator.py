@@ -12,6 +12,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from couple.models.batch import Batch
+from couple.models.system import System
 from couple.spec.schema import Training
 from couple.team import Team
 from couple.train import precision
@@ -58,6 +60,12 @@ class Accelerator:
         whole = ((name, full(tensor)) for name, tensor in tensors)
         return {name: tensor.cpu() for name, tensor in whole if self.team.is_first}
 
+    def seed(self, seed: int) -> None:
+        """LayerDrop draws on the CPU, dropout on the device. `torch.manual_seed` takes a stack trace for each kind."""
+        torch.default_generator.manual_seed(seed)
+        if self.team.device.type != "cpu":
+            torch.get_device_module(self.team.device).manual_seed(seed)
+
     def autocast(self) -> AbstractContextManager[object]:
         return precision.autocast(self.precision, self.team.device)
 
@@ -65,9 +73,15 @@ class Accelerator:
     def _scale(self) -> float:
         return self._loss_scale.value if self.precision == "fp16" else 1.0
 
-    def backward(self, loss: Tensor, weight: float) -> None:
-        # FSDP averages over the processes, where a step's gradient is their sum.
-        (loss * (weight * self._scale * (self.team.size if self._sharded else 1))).backward()
+    def learn_from(self, system: System, batch: Batch, smoothing: float, weight: float) -> Tensor:
+        """Adds the gradient of a sub-batch's summed loss, times `weight`, and returns that loss."""
+        with self.autocast():
+            loss, _ = system(batch.to(self.team.device), smoothing)
+        # LayerDrop may have skipped every trained layer.
+        if loss.requires_grad:
+            # FSDP averages over the processes, where a step's gradient is their sum.
+            (loss * (weight * self._scale * (self.team.size if self._sharded else 1))).backward()
+        return loss.detach()
 
     def step(
         self, used: Sequence[str], rate: float, losses: Tensor, votes: Sequence[float], measure: bool

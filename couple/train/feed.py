@@ -5,6 +5,8 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import torch
+
 from couple.data.preparing import Prepared
 from couple.models.batch import Batch
 from couple.spec.schema import Training
@@ -83,6 +85,8 @@ class Feed:
         batch = self._prepared.system.batch(sub_batch.route, sub_batch.examples())
         # A CPU's generator takes only 32 bits of a seed.
         seed = zlib.crc32(f"{self._training.seed} {step} {sub_batch.index}".encode())
-        return Pass(
-            sub_batch.index, batch.pinned() if self._team.device.type == "cuda" else batch, seed, weight
-        )
+        if self._team.device.type == "cuda":
+            # A new thread is on GPU 0, where each process would otherwise open a context of its own.
+            with torch.cuda.device(self._team.device):
+                batch = batch.pinned()
+        return Pass(sub_batch.index, batch, seed, weight)

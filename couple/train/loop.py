@@ -55,7 +55,7 @@ class Trainer:
                 best = False
                 if self.validator and self._is_due(training.valid_steps, work):
                     result = self.validator()
-                    best = progress.note_score(result["score"])
+                    best = progress.note_score(result["score"], work.stage == len(self.timetable.borders))
                     self.records.validation(result, best)
 
                 scheduled = self._is_due(training.save_steps, work)
@@ -72,13 +72,10 @@ class Trainer:
         used = self._parameters_for(work)
         losses = torch.zeros(len(work.sub_batches), device=accelerator.team.device)
         for each in work.passes:
-            torch.manual_seed(each.seed)
-            with accelerator.autocast():
-                loss, _ = self.prepared.system(each.batch.to(losses.device), training.label_smoothing)
-            # LayerDrop may have skipped every trained layer.
-            if loss.requires_grad:
-                accelerator.backward(loss, each.weight / work.tokens)
-            losses[each.index] += loss.detach() * each.weight
+            accelerator.seed(each.seed)
+            share = each.weight / work.tokens
+            loss = accelerator.learn_from(self.prepared.system, each.batch, training.label_smoothing, share)
+            losses[each.index] += loss * each.weight
 
         peak = self.prepared.spec.stages()[work.stage].lr or training.lr or 0
         rate = peak * self.timetable.factor(work.step, training.schedule)

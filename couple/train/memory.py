@@ -11,7 +11,7 @@ from couple.data.preparing import Prepared
 from couple.spec.schema import Training
 from couple.train.accelerator import Accelerator
 from couple.train.feed import budget_of
-from couple.train.sharding import local
+from couple.train.sharding import forget_passes, local
 from langbins.errors import InputError
 
 _DEFAULT_BUDGET = {"cuda": 16384}
@@ -43,22 +43,8 @@ def naming_the_remedy(training: Training) -> Iterator[None]:
 
 
 def _fits(prepared: Prepared, accelerator: Accelerator) -> bool:
-    system, device = prepared.system, accelerator.team.device
     try:
-        # Room for the optimizer's two moments, which do not exist yet.
-        moments = [
-            local(weight).new_empty(2, local(weight).numel())
-            for weight in accelerator.optimizer.parameters.values()
-        ]
-        for stage, plan in enumerate(prepared.plans):
-            prepared.enter_stage(stage)
-            for sub_batch in plan.largest(budget_of(prepared.spec.training)):
-                with accelerator.autocast():
-                    loss, _ = system(system.batch(sub_batch.route, sub_batch.examples()).to(device))
-                # LayerDrop may have skipped every trained layer.
-                if loss.requires_grad:
-                    loss.backward()
-        del moments
+        _run_largest(prepared, accelerator)
     except (RuntimeError, MemoryError) as error:
         if not _is_out_of_memory(error):
             raise
@@ -67,9 +53,26 @@ def _fits(prepared: Prepared, accelerator: Accelerator) -> bool:
         fits = True
     accelerator.discard_gradients()
     if not fits:
+        forget_passes(prepared.system)
         gc.collect()
         torch.cuda.empty_cache()
     return fits
+
+
+def _run_largest(prepared: Prepared, accelerator: Accelerator) -> None:
+    system, optimizer = prepared.system, accelerator.optimizer
+    # Room for the two moments of each weight that has none yet.
+    moments = [
+        local(weight).new_empty(2, local(weight).numel())
+        for weight in optimizer.parameters.values()
+        if weight not in optimizer.adamw.state
+    ]
+    for stage, plan in enumerate(prepared.plans):
+        prepared.enter_stage(stage)
+        for sub_batch in plan.largest(budget_of(prepared.spec.training)):
+            batch = system.batch(sub_batch.route, sub_batch.examples())
+            accelerator.learn_from(system, batch, 0.0, weight=0.0)
+    del moments
 
 
 def _is_out_of_memory(error: Exception) -> bool:

@@ -17,6 +17,8 @@ from couple.train.sharding import shard
 def place(system: System, spec: Spec, team: Team) -> None:
     training = spec.training
     tune_process()
+    if team.device.type == "cuda" and team.device.index is not None:
+        torch.cuda.set_device(team.device)
     if training.deterministic:
         # cuBLAS reads this when it is first used.
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")

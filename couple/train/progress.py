@@ -17,12 +17,12 @@ class Progress:
     tokens: int = 0
     seconds: float = 0.0
 
-    def note_score(self, score: float) -> bool:
-        """Whether it is the best so far."""
+    def note_score(self, score: float, in_last_stage: bool) -> bool:
+        """Whether it is the best so far. Patience runs out only in the last stage, so that each has its turn."""
         if self.best_score is None or score > self.best_score:
             self.best_step, self.best_score, self.validations_since_best = self.step, score, 0
             return True
-        self.validations_since_best += 1
+        self.validations_since_best += in_last_stage
         return False
 
     def has_lost(self, patience: int | None) -> bool:

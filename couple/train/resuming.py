@@ -3,9 +3,12 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
+
+import torch
 
 from couple.console import say
 from couple.data.preparing import Prepared
@@ -87,6 +90,11 @@ class Resume:
             raise _refusal(self.folder.parents[1], "it can only be made longer", [line])
         timetable.steps = steps
 
+    def changed(self, environment: Mapping[str, Any]) -> dict[str, list[Any]]:
+        """The old and the new value of what differs from the checkpoint's environment."""
+        old = self.state["environment"]
+        return {key: [old.get(key), new] for key, new in environment.items() if old.get(key) != new}
+
     def announce(self, records: Records, environment: Mapping[str, Any], steps: int) -> None:
         say(f"Resuming from {self.folder}.")
         records.event("resume")
@@ -95,10 +103,7 @@ class Resume:
             say(
                 f"The run now has {steps} steps, not {before}: the warm-up stays, and the decay is stretched."
             )
-        earlier = self.state["environment"]
-        if changed := {
-            key: [earlier.get(key), value] for key, value in environment.items() if earlier.get(key) != value
-        }:
+        if changed := self.changed(environment):
             records.event("change", changed=changed)
             listed = "; ".join(f"{key} from {old} to {new}" for key, (old, new) in changed.items())
             say(f"Changed since the checkpoint: {listed}. The run keeps its rows, but not its exact bytes.")
@@ -108,9 +113,14 @@ def environment(spec: Spec, accelerator: Accelerator) -> dict[str, Any]:
     """What a resume may change at the price of exactness."""
     found = {key: getattr(spec.training, key) for key in MEMORY}
     found |= {"precision": accelerator.precision, "processes": accelerator.team.size}
-    return found | {"device": accelerator.team.device.type} | {name: _version(name) for name in _LIBRARIES}
+    device = accelerator.team.device
+    found["device"] = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    # The threads decide in which order a CPU adds.
+    found["threads"] = torch.get_num_threads() if device.type == "cpu" else None
+    return found | {name: _version(name) for name in _LIBRARIES}
 
 
+@cache
 def _version(name: str) -> str | None:
     try:
         return version(name)

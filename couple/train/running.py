@@ -9,7 +9,6 @@ from couple.data.overview import show_overview
 from couple.data.preparing import Prepared, prepare
 from couple.runs import checkpoint
 from couple.runs.folder import Run
-from couple.spec.schema import Spec
 from couple.team import Team
 from couple.train import memory
 from couple.train.accelerator import Accelerator
@@ -18,12 +17,14 @@ from couple.train.feed import Feed
 from couple.train.job import Job, Options
 from couple.train.loop import Trainer
 from couple.train.optimizer import Optimizer
+from couple.train.outlining import outline_of
 from couple.train.placing import place
 from couple.train.progress import Progress
 from couple.train.records import Records
 from couple.train.resuming import Resume, environment
 from couple.train.saving import Saver
 from couple.train.timetable import Timetable
+from couple.train.trackers import require_installed
 from couple.train.validation import Validator
 from langbins.errors import InputError
 
@@ -46,27 +47,23 @@ def run_job(job: Job, options: Options) -> int | None:
             )
         resume = Resume.of(job.run, step, job.spec) if step else None
         spec = resume.spec if resume else job.spec.model_copy(deep=True)
-        _note_locations(spec, options)
-        prepared = prepare(spec, options.cache, team, resume.saved(options.locations) if resume else None)
+        require_installed(spec.training.trackers)
+        saved = resume.saved(options.locations) if resume else None
+        prepared = prepare(spec, options.cache, team, saved, options.locations)
         with memory.naming_the_remedy(spec.training):
             trainer = _assemble(job.run, prepared, team, resume)
-            with trainer.records.kept():
-                return _train(trainer, job.run, options.stop_after)
-
-
-def _note_locations(spec: Spec, options: Options) -> None:
-    """The stored spec names a moved model's new place, so that the next resume needs no `--model`."""
-    for name, model in spec.models.items():
-        if isinstance(model.from_, str) and (
-            found := options.locations.get(name) or options.locations.get(model.from_)
-        ):
-            model.from_, model.revision = found, None
+            with trainer.records.kept(prepared.spec, outline_of(prepared, trainer.timetable.steps)):
+                stopped_by = _train(trainer, job.run, options.stop_after)
+    # A launcher ends all processes once one has exited, and the first may still be closing its records.
+    team.gather(None)
+    return stopped_by
 
 
 def _assemble(run: Run, prepared: Prepared, team: Team, resume: Resume | None) -> Trainer:
     spec = prepared.spec
     if resume:
         resume.require_same_data(prepared)
+    _start_alike(prepared, team, fresh=not resume)
     show_overview(prepared)
     audit = audit_of(prepared)
     audit.warn_or_refuse()
@@ -79,8 +76,11 @@ def _assemble(run: Run, prepared: Prepared, team: Team, resume: Resume | None) -
         steps = timetable.steps
         accelerator.restore(resume.state, checkpoint.read_tensors(resume.folder / checkpoint.OPTIMIZER))
         resume.set_length(timetable, steps)
+    else:
+        timetable.warn_of_last_share(spec.training)
     _warn_of_fp16(prepared, accelerator)
-    if not resume:
+    # FSDP also needs the trial to learn its root, before validation calls the layers on their own.
+    if not resume or spec.training.sharding or resume.changed(environment(spec, accelerator)):
         memory.try_largest(prepared, accelerator)
 
     def begin() -> None:
@@ -104,6 +104,18 @@ def _assemble(run: Run, prepared: Prepared, team: Team, resume: Resume | None) -
     if resume and not trainer.is_finished:
         resume.announce(records, facts["environment"], timetable.steps)
     return trainer
+
+
+def _start_alike(prepared: Prepared, team: Team, fresh: bool) -> None:
+    """Each process has read the data and drawn the weights for itself, perhaps on another kind of node."""
+    views = team.gather(prepared.fingerprints())
+    for rank, view in enumerate(views):
+        if different := [key for key in views[0] | view if views[0].get(key) != view.get(key)]:
+            raise InputError(
+                f"Processes 0 and {rank} have different data ({different[0]}). Give all nodes the same files."
+            )
+    if fresh:
+        team.copy_from_first_(prepared.system.stored_tensors().values())
 
 
 def _train(trainer: Trainer, run: Run, stop_after: int | None) -> int | None:

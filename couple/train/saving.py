@@ -34,7 +34,8 @@ class Saver:
 
     def save(self, progress: Progress, position: DataState, scheduled: bool) -> None:
         if scheduled:
-            progress.scheduled = [*progress.scheduled, progress.step][-self._training.average :]
+            remembered = max(self._training.average, self._training.keep_checkpoints)
+            progress.scheduled = [*progress.scheduled, progress.step][-remembered:]
         weights = self._accelerator.collected(self._prepared.system.stored_tensors().items())
         moments = self._accelerator.collected(self._accelerator.optimizer.state())
         state = {**self._accelerator.states(), "position": asdict(position), **self._facts}
@@ -51,7 +52,8 @@ class Saver:
         self._saved_at = time.monotonic()
 
     def prune(self, progress: Progress) -> None:
-        for_average = progress.scheduled if self._training.average > 1 else []
+        count = self._training.average
+        for_average = progress.scheduled[-count:] if count > 1 else []
         self._run.prune(self._training.keep_checkpoints, [progress.best_step, *for_average])
 
     def average(self, progress: Progress, validator: Validator | None) -> dict[str, Any] | None:
@@ -73,7 +75,8 @@ class Saver:
         verdict = (
             "is now the one to translate with" if result["preferred"] else "scores below the best checkpoint"
         )
-        say(f"The average of steps {', '.join(map(str, steps))} {verdict}.")
+        score = f" (chrF++ {result['score']:.1f})" if validator else ""
+        say(f"The average of steps {', '.join(map(str, steps))}{score} {verdict}.")
         return result
 
     def _steps_to_average(self, progress: Progress) -> list[int]:
@@ -86,7 +89,8 @@ class Saver:
         ]
         if len(steps) < self._training.average:
             warn(
-                f"training.average is {self._training.average}, but only {len(steps)} checkpoints are there to average."
+                f"training.average is {self._training.average}, but the run has only {len(steps)} of the "
+                "checkpoints that it takes. They are those of training.save_steps."
             )
         done = not checkpoint.damage(self._run.averaged) and checkpoint.read_json(self._run.averaged / STATE)
         return [] if len(steps) < 2 or (done and done["average"]["steps"] == steps) else steps

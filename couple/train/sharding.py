@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from couple.models.system import System
 from couple.team import Team
+from langbins.bins import Route
 
 
 def shard(system: System, team: Team) -> None:
@@ -16,6 +17,7 @@ def shard(system: System, team: Team) -> None:
     from torch.distributed.fsdp import fully_shard, register_fsdp_forward_method
 
     mesh = init_device_mesh(team.device.type, (team.size,))
+    _separate(system)
     for model in system.models.values():
         for unit in (*model.layers(), model.outward, model.inward):
             if unit is not None:
@@ -27,10 +29,34 @@ def shard(system: System, team: Team) -> None:
     fully_shard(system, mesh=mesh)
 
 
+def _separate(system: System) -> None:
+    """FSDP refuses a weight that two units share, so a derived model gets slices of its own of the frozen body."""
+    earlier: set[nn.Parameter] = set()
+    for model in system.models.values():
+        own = set(model.parameters())
+        twins = {weight: nn.Parameter(weight.data, requires_grad=False) for weight in own & earlier}
+        for module in model.modules():
+            for name, weight in list(module.named_parameters(recurse=False)):
+                if weight in twins:
+                    setattr(module, name, twins[weight])
+        earlier |= own
+
+
+def forget_passes(system: Any) -> None:
+    """FSDP prefetches by the passes that it has seen, and processes must agree on what they fetch."""
+    if hasattr(system, "reset_iter_state"):
+        system.reset_iter_state()
+    elif hasattr(system, "unshard"):
+        # Older releases of torch have no public way.
+        system._get_fsdp_state()._comm_ctx.post_forward_order.clear()
+
+
 @contextmanager
-def gathered(system: System) -> Iterator[None]:
-    """Whole weights on every process. Decoding needs that: it takes a different count of passes on each."""
-    units: list[Any] = [module for module in system.modules() if hasattr(module, "unshard")]
+def gathered(system: System, route: Route) -> Iterator[None]:
+    """A route's whole weights on every process. Decoding takes a different count of passes on each."""
+    modules = [*(system.models[name] for name in route), *system.bridges(route)]
+    inner = dict.fromkeys(unit for module in modules for unit in module.modules())
+    units: list[Any] = [unit for unit in inner if hasattr(unit, "unshard")]
     for unit in units:
         unit.set_reshard_after_forward(False, recurse=False)
         unit.unshard()
@@ -40,6 +66,7 @@ def gathered(system: System) -> Iterator[None]:
         for unit in units:
             unit.set_reshard_after_forward(True, recurse=False)
             unit.reshard()
+        forget_passes(system)
 
 
 def local(tensor: Any) -> Tensor:

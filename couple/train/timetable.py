@@ -5,6 +5,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import accumulate
 
+from couple.console import warn
 from couple.spec.schema import Training
 from langbins.errors import InputError
 
@@ -28,6 +29,13 @@ class Timetable:
                 "Lower their shares, or train longer."
             )
         return Timetable(steps, count(training.warmup, steps), list(accumulate(lengths)))
+
+    def warn_of_last_share(self, training: Training) -> None:
+        share = training.stages[-1].share if training.stages else None
+        rest = self.steps - max(self.borders, default=0)
+        # Each share was rounded.
+        if share and abs(count(share, self.steps) - rest) > len(self.borders):
+            warn(f"The last stage's share ({share}) is ignored: it takes the {rest} steps that are left.")
 
     def stage(self, step: int) -> int:
         return bisect_left(self.borders, step)

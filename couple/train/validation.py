@@ -33,12 +33,7 @@ class Validator:
         """`score` is the mean chrF++ of the trained directions."""
         sets = self._prepared.validation
         self._system.eval()
-        with (
-            torch.no_grad(),
-            gathered(self._system),
-            self._accelerator.autocast(),
-            _uncompiled(self._prepared),
-        ):
+        with torch.no_grad(), _uncompiled(self._prepared):
             results = {references.direction: self._score(references) for references in sets}
         self._system.train()
         trained = [result for direction, result in results.items() if self._prepared.is_trained(direction)]
@@ -49,8 +44,9 @@ class Validator:
 
     def _score(self, references: References) -> dict[str, Any]:
         route, remarks = self._system.coupling.route_for(references.direction), Remarks()
-        outputs = references.translated(self._translator, route, Decoding(beams=1), remarks)
-        sums = self._accelerator.team.map(self._loss, list(self._batches(references, route)))
+        with gathered(self._system, route), self._accelerator.autocast():
+            outputs = references.translated(self._translator, route, Decoding(beams=1), remarks)
+            sums = self._accelerator.team.map(self._loss, list(self._batches(references, route)))
         tokens = sum(count for _, count in sums)
         samples = zip(references.sources[:_SAMPLES], references.targets, outputs, strict=False)
         return {

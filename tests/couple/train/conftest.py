@@ -1,0 +1,33 @@
+import shutil
+
+import pytest
+
+pytest.register_assert_rewrite("tests.couple.train.small")
+
+from tests.commands import train  # noqa: E402
+from tests.couple.train.small import spec  # noqa: E402
+
+
+@pytest.fixture(scope="package")
+def reference(tmp_path_factory):
+    """`spec()`, trained without a stop. It has the checkpoints of steps 4 and 8."""
+    run = tmp_path_factory.mktemp("reference") / "run"
+    train(run, spec())
+    return run
+
+
+@pytest.fixture
+def run(tmp_path):
+    return tmp_path / "run"
+
+
+@pytest.fixture
+def finished(reference, run):
+    return shutil.copytree(reference, run)
+
+
+@pytest.fixture
+def halfway(finished):
+    """As a kill before the last save leaves it."""
+    shutil.rmtree(finished / "checkpoints" / "step-0000008")
+    return finished
