@@ -81,6 +81,16 @@ class Ragged:
                 yield [data[first:last] for first, last in pairwise(offsets.tolist())]
                 start += len(offsets) - 1
 
+    def find(self, part: bytes) -> int:
+        """The row in which these bytes first stand. They must be there, and within one row."""
+        with self._path.open("rb") as file:
+            start = 0
+            while block := file.read(CHUNK_BYTES + len(part)):
+                if (at := block.find(part)) >= 0:
+                    return int(np.searchsorted(self._offsets, start + at, side="right")) - 1
+                start = file.seek(start + CHUNK_BYTES)
+        raise ValueError(f"No row holds {part!r}.")
+
     def _release(self) -> None:
         # Each read maps its neighbourhood too, so random reads would soon make the whole file resident.
         if isinstance(self._data, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):

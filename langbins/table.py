@@ -59,6 +59,10 @@ class Column:
     def chunks(self) -> Iterator[list[str]]:
         return ([text.decode() for text in chunk] for chunk in self._texts.chunks())
 
+    def first_with(self, character: str) -> int:
+        """The first row that holds one of its `characters`."""
+        return self._texts.find(character.encode())
+
     @cached_property
     def present(self) -> np.ndarray:
         """Whether a row has anything but whitespace."""

@@ -1,14 +1,154 @@
-"""The audit of a spec's data."""
+"""The audit of a spec's data: what `check` shows, and what `train` warns of."""
 
-from pydantic import BaseModel
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+from typing import Literal
 
+from couple.data import spelling
+from couple.data.corpora import Entry
+from couple.data.estimate import estimate_memory
+from couple.data.findings import Audit, CorpusFacts, DirectionFacts, DropFacts, Sample
+from couple.data.idle import idle_warnings, unused_languages
+from couple.data.overview import bin_facts, model_facts
 from couple.data.preparing import Prepared
+from langbins.bins import Direction
+from langbins.errors import InputError
+from langbins.languages import best_match
 
-
-class Audit(BaseModel):
-    def warn_or_refuse(self) -> None:
-        pass
+# A model with more languages than this is shown with those of the data only.
+_FEW_LANGUAGES = 8
+_LISTED_DIRECTIONS = 6
 
 
 def audit_of(prepared: Prepared) -> Audit:
-    return Audit()
+    tables = [entry.table for entry in (*prepared.train, *prepared.valid)]
+    drops, directions = list(_drops(prepared)), list(_directions(prepared))
+    spellings, strays = spelling.spellings(prepared), list(spelling.strays(tables))
+    losses, refusals = spelling.losses(prepared, spellings)
+    read = {f"{table.name}: {note.text}": note.is_warning for table in tables for note in table.notes}
+    return Audit(
+        models=model_facts(prepared),
+        bins=bin_facts(prepared),
+        directions=directions,
+        corpora=[*_corpora(prepared.train, "train"), *_corpora(prepared.valid, "valid")],
+        drops=drops,
+        spelling=spellings,
+        scripts=strays,
+        memory=estimate_memory(prepared),
+        notes=[*(text for text, is_warning in read.items() if not is_warning), *_left_out(prepared)],
+        warnings=[
+            *(text for text, is_warning in read.items() if is_warning),
+            *_drop_warnings(drops),
+            *spelling.script_warnings(strays),
+            *losses,
+            *idle_warnings(prepared),
+            *_zero_shot_warnings(prepared, directions),
+        ],
+        refusals=refusals,
+    )
+
+
+def _corpora(entries: Sequence[Entry], use: Literal["train", "valid"]) -> Iterator[CorpusFacts]:
+    for table in (entry.table for entry in entries):
+        yield CorpusFacts(
+            name=table.name,
+            use=use,
+            languages=list(table.columns),
+            machine_made=[language for language, column in table.columns.items() if column.machine_made],
+            rows=len(table),
+            normalised=table.normalised,
+        )
+
+
+def _drops(prepared: Prepared) -> Iterator[DropFacts]:
+    for drop in [*prepared.drops, *prepared.validation_drops()]:
+        yield DropFacts(
+            corpus=drop.corpus,
+            direction=drop.direction,
+            reason=drop.reason,
+            rows=drop.count,
+            examples=[Sample(corpus=drop.corpus, line=line, text=text) for line, text in drop.examples],
+        )
+
+
+def _drop_warnings(drops: Sequence[DropFacts]) -> Iterator[str]:
+    """One line for a corpus and reason, however many directions it has."""
+    groups: dict[tuple[str, str], list[DropFacts]] = {}
+    for drop in drops:
+        groups.setdefault((drop.corpus, drop.reason), []).append(drop)
+    for (corpus, reason), group in groups.items():
+        rows, directions = sum(drop.rows for drop in group), {drop.direction for drop in group}
+        where = f" of {group[0].direction}" if group[0].direction else ""
+        where = f" over {len(directions)} directions" if len(directions) > 1 else where
+        first = min(drop.examples[0].line for drop in group)
+        yield f"{corpus}: dropped {rows:,} row{'s' * (rows > 1)}{where}: {reason} (first on line {first})."
+
+
+def _directions(prepared: Prepared) -> Iterator[DirectionFacts]:
+    """The trained ones first."""
+    coupling = prepared.outcome
+    valid_rows = {references.direction: len(references.sources) for references in prepared.validation}
+    pairs = [
+        Direction(source, target)
+        for source, target in permutations(_languages(prepared), 2)
+        if not best_match(source, [target])
+    ]
+    for direction in dict.fromkeys([*(bin_.direction for bin_ in prepared.bins), *pairs, *prepared.skipped]):
+        bins = [bin_ for bin_ in prepared.bins if bin_.direction == direction]
+        try:
+            route = coupling.route_for(direction)
+            reason = coupling.obstacle(direction, route) or prepared.skipped.get(direction)
+        except InputError as error:
+            route, reason = None, str(error)
+        yield DirectionFacts(
+            direction=str(direction),
+            status=coupling.status(direction),
+            route=str(route) if route else None,
+            rows=sum(map(len, bins)),
+            tokens=sum(bin_.tokens for bin_ in bins),
+            valid_rows=valid_rows.get(direction, 0),
+            reason=reason,
+        )
+
+
+def _languages(prepared: Prepared) -> list[str]:
+    found = list(dict.fromkeys(code for entry in prepared.train for code in entry.table.columns))
+    for model in prepared.system.models.values():
+        own = list({**model.blueprint.signals.reads, **model.blueprint.signals.writes})
+        if len(own) <= _FEW_LANGUAGES:
+            served = {best_match(code, own) for code in found}
+            found += [code for code in own if code not in served]
+    return found
+
+
+def _left_out(prepared: Prepared) -> Iterator[str]:
+    """What the spec itself leaves out, perhaps on purpose."""
+    by_reason: dict[str, list[str]] = {}
+    for direction, reason in prepared.skipped.items():
+        by_reason.setdefault(reason, []).append(str(direction))
+    for reason, directions in by_reason.items():
+        yield f"Not trained: {_listed(directions)}. {reason}"
+    for entry in prepared.train:
+        # A pivot has done its work once it is translated.
+        unused = [] if entry.spec.translate else unused_languages(prepared, entry)
+        if 0 < len(unused) < len(entry.table.columns):
+            yield f"{entry.table.name}: no trained direction uses its {', '.join(unused)}."
+    most = prepared.spec.training.valid_rows
+    capped = [str(each.direction) for each in prepared.validation if len(each.sources) == most]
+    if capped and sum(len(entry.table) for entry in prepared.valid) > most:
+        yield f"Validation takes the first {most:,} rows of {_listed(capped)} (training.valid_rows)."
+
+
+def _zero_shot_warnings(prepared: Prepared, directions: Sequence[DirectionFacts]) -> Iterator[str]:
+    coupling = prepared.outcome
+    untrained = [each.direction for each in directions if each.status == "zero-shot"]
+    if untrained and not coupling.anchor_is_tied():
+        yield (
+            f"Expect nonsense from {_listed(untrained)}: nothing ties the anchor's encoder to its decoder. "
+            f'Train the route {coupling.anchor}:{coupling.anchor} too; denoising, as in "en:en", will do.'
+        )
+
+
+def _listed(directions: Sequence[str]) -> str:
+    rest = len(directions) - _LISTED_DIRECTIONS
+    return ", ".join(directions[:_LISTED_DIRECTIONS]) + (f" and {rest} more" if rest > 0 else "")

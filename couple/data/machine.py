@@ -1,15 +1,15 @@
 """A corpus's `translate`: a machine-made side, for back-translation and for teaching through a pivot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from couple.console import Activity, say
+from couple.console import Activity, say, warn
 from couple.data.corpora import Entry
 from couple.models.blueprint import Source
-from couple.models.building import restore
+from couple.models.building import relocated, restore
 from couple.models.framing import Framing
 from couple.models.source import pinned_revision
 from couple.runs import checkpoint
@@ -32,7 +32,9 @@ _REMARKS = "remarks.json"
 _REMARKED_LINES = ("too_long", "cut", "unwritable")
 
 
-def with_machine_side(entry: Entry, spec: Spec, store: Store, team: Team) -> Entry:
+def with_machine_side(
+    entry: Entry, spec: Spec, store: Store, team: Team, locations: Mapping[str, str]
+) -> Entry:
     side, table = entry.spec.translate, entry.table
     if side is None:
         return entry
@@ -44,7 +46,7 @@ def with_machine_side(entry: Entry, spec: Spec, store: Store, team: Team) -> Ent
             f"{table.name} cannot be translated {side.direction}: it {problem}. Its languages are "
             f'{", ".join(table.columns)}. Correct "direction", or choose its "languages".'
         )
-    column, teacher = table.columns[own], _Teacher(side, spec, team)
+    column, teacher = table.columns[own], _Teacher(side, spec, team, locations)
     chunks = _translated_chunks(column, teacher, store, team)
     texts = chain.from_iterable(checkpoint.read_json(folder / _LINES) for folder in chunks)
     table = store.with_column(table, target, texts, digest(own, teacher.key))
@@ -56,8 +58,8 @@ def with_machine_side(entry: Entry, spec: Spec, store: Store, team: Team) -> Ent
 class _Teacher:
     """The model that translates. It is loaded only if something is left to translate."""
 
-    def __init__(self, side: MachineSide, spec: Spec, team: Team) -> None:
-        self.side, self._device = side, team.device
+    def __init__(self, side: MachineSide, spec: Spec, team: Team, locations: Mapping[str, str]) -> None:
+        self.side, self._device, self._locations = side, team.device, locations
         self._model = spec.models.get(side.with_) or ModelSpec.model_validate({"from": side.with_})
         origin = self._model.from_ or ""
         self._name = origin.model if isinstance(origin, RunModel) else None
@@ -78,9 +80,13 @@ class _Teacher:
     def _loaded(self) -> tuple[Translator, Framing]:
         direction = Direction(*self.side.direction.split(":"))
         if self._saved:
-            system = restore(read_saved(self._saved))
+            system = restore(relocated(read_saved(self._saved), self._locations))
         else:
             system = plain_system(self._model, [direction.source], [direction.target])
+            (model,) = system.models.values()
+            known = model.family.own_languages(model.net.config, model.tokenizer, model.blueprint.tags)
+            if any(own and not best_match(code, own) for code, own in zip(direction, known, strict=True)):
+                warn(f"{self.side.with_} is not known to translate {direction}. Look at what it makes.")
         coupling = system.coupling
         # A model that knows one of the two languages is helped by the others of its run.
         own = Route(self._name, self._name) if self._name and self._name in coupling.spellers else None

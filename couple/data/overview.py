@@ -1,45 +1,78 @@
 """The tables of models and bins that `train` and `check` show."""
 
 from couple.console import show_table
+from couple.data.findings import BinFacts, ModelFacts
 from couple.data.preparing import Prepared
 from couple.models.model import Model
 
 _LISTED_LANGUAGES = 6
+_LISTED_BINS = 30
 
 
-def parameter_counts(prepared: Prepared) -> dict[str, tuple[int, int]]:
-    """By model: trainable and frozen parameters. A derived model's body counts for the body alone."""
+def model_facts(prepared: Prepared) -> list[ModelFacts]:
+    """A derived model's body counts for the body alone."""
     trained = prepared.ever_trained()
     counts = {name: [0, 0] for name in prepared.system.models}
     for name, parameter in prepared.system.own_parameters():
         counts[name.partition(".")[0]][name not in trained] += parameter.numel()
-    return {name: (trainable, frozen) for name, (trainable, frozen) in counts.items()}
-
-
-def show_overview(prepared: Prepared, *, results: bool = False) -> None:
-    counts = parameter_counts(prepared)
-    models = [
-        (
-            name,
-            origin(model),
-            _listed([*model.blueprint.signals.reads]),
-            _listed([*model.blueprint.signals.writes]),
-            *counts[name],
+    return [
+        ModelFacts(
+            name=name,
+            origin=origin(model),
+            reads=list(model.blueprint.signals.reads),
+            writes=list(model.blueprint.signals.writes),
+            trainable=counts[name][0],
+            frozen=counts[name][1],
         )
         for name, model in prepared.system.models.items()
     ]
-    show_table(
-        "Models", ("model", "origin", "reads", "writes", "trainable", "frozen"), models, results=results
-    )
-    plans = list(dict.fromkeys(prepared.plans))
-    for plan in plans:
-        stages = ", ".join(str(index + 1) for index, own in enumerate(prepared.plans) if own is plan)
-        bins = [
-            (bin_.direction, bin_.route, len(bin_), bin_.tokens, f"{share:.1%}")
-            for bin_, share in zip(plan.bins, plan.shares, strict=True)
+
+
+def bin_facts(prepared: Prepared) -> list[BinFacts]:
+    return [
+        BinFacts(
+            stages=[index + 1 for index, own in enumerate(prepared.plans) if own is plan],
+            direction=str(bin_.direction),
+            route=str(bin_.route),
+            rows=len(bin_),
+            machine_made=sum(
+                len(part)
+                for part in bin_.slices
+                if any(part.table.columns[language].machine_made for language in bin_.direction)
+            ),
+            tokens=bin_.tokens,
+            share=share,
+        )
+        for plan in dict.fromkeys(prepared.plans)
+        for bin_, share in zip(plan.bins, plan.shares, strict=True)
+    ]
+
+
+def show_overview(prepared: Prepared, *, results: bool = False) -> None:
+    """As `results` it goes to standard output, with every bin."""
+    models = [
+        (each.name, each.origin, _listed(each.reads), _listed(each.writes), each.trainable, each.frozen)
+        for each in model_facts(prepared)
+    ]
+    header = ["model", "origin", "reads", "writes", "trainable", "frozen"]
+    show_table("Models", header, models, results=results)
+    by_stages: dict[str, list[BinFacts]] = {}
+    for each in bin_facts(prepared):
+        by_stages.setdefault(", ".join(map(str, each.stages)), []).append(each)
+    for stages, bins in by_stages.items():
+        header = ["direction", "route", "rows", "tokens", "share"]
+        header += ["machine-made rows"] * any(each.machine_made for each in bins)
+        rows = [
+            (each.direction, each.route, each.rows, each.tokens, f"{each.share:.1%}", each.machine_made)
+            for each in bins
         ]
-        title = "Bins" if len(plans) == 1 else f"Bins of stage {stages}"
-        show_table(title, ("direction", "route", "rows", "tokens", "share"), bins, results=results)
+        show_table(
+            "Bins" if len(by_stages) == 1 else f"Bins of stage {stages}",
+            header,
+            [row[: len(header)] for row in rows],
+            results=results,
+            most=None if results else _LISTED_BINS,
+        )
 
 
 def origin(model: Model) -> str:

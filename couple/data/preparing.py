@@ -1,15 +1,17 @@
 """All that happens before step 1 and needs no optimizer: corpora, models, bins, plans and validation sets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from couple.data import defaults
 from couple.data.binning import Binner
 from couple.data.corpora import Entry, cleaning_of, open_store, read_corpora
 from couple.data.machine import with_machine_side
-from couple.models.building import Saved, restore
+from couple.models.building import Saved, relocated, restore
 from couple.models.coupling import Coupling
 from couple.models.making.system import make_system
 from couple.models.making.texts import Texts
@@ -19,7 +21,7 @@ from couple.spec.schema import Spec
 from couple.team import Team
 from couple.translate.references import References, directions_in, matches
 from langbins.bins import Bin, Direction
-from langbins.cleaning import Drop
+from langbins.cleaning import Drop, within
 from langbins.errors import InputError
 from langbins.plan import Plan, Sampling
 from langbins.store import Store
@@ -98,6 +100,16 @@ class Prepared:
         )
         return [references for references in found if references.sources]
 
+    def validation_drops(self) -> list[Drop]:
+        """Validation text is not cleaned: only a row that lacks a side is left out."""
+        tables, drops = [entry.table for entry in self.valid], []
+        for direction in (references.direction for references in self.validation):
+            for table in (table for table in tables if set(direction) <= table.columns.keys()):
+                source, target = (table.columns[language].present for language in direction)
+                rows = np.flatnonzero(source | target)
+                drops += within(table, direction, rows, (source & target)[rows], "empty side").drops
+        return [*(drop for table in tables for drop in table.skipped), *drops]
+
     def fingerprints(self) -> dict[str, str]:
         """What a resume compares, by a name that the user knows. None depends on a path or a library."""
         found = {
@@ -113,16 +125,22 @@ class Prepared:
         return found
 
 
-def prepare(spec: Spec, cache: Path | None, team: Team, saved: Saved | None = None) -> Prepared:
-    """Fills the spec's defaults in. With `saved`, the models are those of a checkpoint."""
+def prepare(
+    spec: Spec, cache: Path | None, team: Team, saved: Saved | None = None, locations: Mapping[str, str] = {}
+) -> Prepared:
+    """Fills the spec's defaults in. With `saved`, the models are those of a checkpoint.
+
+    `locations` says where pretrained models now lie.
+    """
+    _note_locations(spec, locations)
     store, cleaning = open_store(cache), cleaning_of(spec.data.clean)
     train, valid = (read_corpora(specs, store, cleaning) for specs in (spec.data.train, spec.data.valid))
-    train = [with_machine_side(entry, spec, store, team) for entry in train]
-    system = (
-        restore(saved)
-        if saved
-        else make_system(spec, Texts([entry.table for entry in train], store), open_saved)
-    )
+    train = [with_machine_side(entry, spec, store, team, locations) for entry in train]
+    if saved:
+        system = restore(saved)
+    else:
+        texts = Texts([entry.table for entry in train], store)
+        system = make_system(spec, texts, lambda run: relocated(open_saved(run), locations))
 
     binner = Binner(spec, system, train, valid, store)
     stages = []
@@ -148,6 +166,13 @@ def prepare(spec: Spec, cache: Path | None, team: Team, saved: Saved | None = No
     defaults.fill_length(spec, prepared.steps_per_epoch)
     _note_stretch(system.coupling, prepared.bins)
     return prepared
+
+
+def _note_locations(spec: Spec, locations: Mapping[str, str]) -> None:
+    """The stored spec names a moved model's new place, so that the next resume needs no `--model`."""
+    for name, model in spec.models.items():
+        if isinstance(model.from_, str) and (found := locations.get(name) or locations.get(model.from_)):
+            model.from_, model.revision = found, None
 
 
 def _set_trained(spec: Spec, system: System, stage: int) -> None:

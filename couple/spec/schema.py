@@ -149,7 +149,10 @@ Corpora = Annotated[
     list[Annotated[CorpusSpec, BeforeValidator(_as_corpus, json_schema_input_type=str | CorpusSpec)]],
     OneOrMore,
 ]
-Limit = Annotated[Rate | None, BeforeValidator(lambda value: None if value is False else value)]
+_FALSE_IS_OFF = BeforeValidator(
+    lambda value: None if value is False else value, json_schema_input_type=float | Literal[False] | None
+)
+Limit = Annotated[Rate | None, _FALSE_IS_OFF]
 
 
 class Clean(Section):
@@ -159,7 +162,7 @@ class Clean(Section):
     overlap: bool = True
     max_ratio: Limit = 4.0
     max_characters: Limit = 4000
-    max_lost: Limit = 0.01
+    max_lost: Annotated[Annotated[float, Field(ge=0, le=1)] | None, _FALSE_IS_OFF] = 0.01
 
 
 class Data(Section):

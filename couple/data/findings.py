@@ -1,0 +1,226 @@
+"""What an audit found: the content of `couple check --json` and of a run's audit.json. It needs no torch."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from couple.console import say, warn
+from langbins.errors import InputError
+
+_SHOWN_CHARACTERS = 12
+_SHOWN_TEXT = 100
+
+
+class Sample(BaseModel):
+    corpus: str
+    line: int
+    text: str
+
+
+class CorpusFacts(BaseModel):
+    name: str
+    use: Literal["train", "valid"]
+    languages: list[str]
+    machine_made: list[str]
+    rows: int
+    # Texts that were brought into normal form.
+    normalised: int
+
+
+class DropFacts(BaseModel):
+    corpus: str
+    # None where the reader left the rows out of every direction.
+    direction: str | None
+    reason: str
+    rows: int
+    examples: list[Sample]
+
+
+class ModelFacts(BaseModel):
+    name: str
+    origin: str
+    reads: list[str]
+    writes: list[str]
+    trainable: int
+    frozen: int
+
+
+class BinFacts(BaseModel):
+    stages: list[int]
+    direction: str
+    route: str
+    rows: int
+    machine_made: int
+    tokens: int
+    share: float
+
+
+class DirectionFacts(BaseModel):
+    """`status` is what it will be after training. `rows` and `tokens` are those of all its bins."""
+
+    direction: str
+    status: Literal["trained", "pretrained", "zero-shot", "unavailable"]
+    route: str | None
+    rows: int
+    tokens: int
+    valid_rows: int
+    # Why it is unavailable, or is not trained though its data is there.
+    reason: str | None
+
+
+class Spelling(BaseModel):
+    """How a model's tokenizer takes one language's training text."""
+
+    model: str
+    language: str
+    side: Literal["source", "target"]
+    tokens_per_word: float
+    lost_share: float
+    lost: dict[str, int]
+    example: Sample | None
+
+
+class Stray(BaseModel):
+    """Letters of another script than the language's, and their share of all letters."""
+
+    corpus: str
+    language: str
+    expected: str
+    found: str
+    share: float
+    letters: dict[str, int]
+    example: Sample
+
+
+class Memory(BaseModel):
+    """Estimated bytes on one device without sharding, for sub-batches of `tokens`."""
+
+    weights: int
+    gradients: int
+    optimizer: int
+    activations: int
+    total: int
+    tokens: int
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
+class Audit(BaseModel):
+    models: list[ModelFacts]
+    bins: list[BinFacts]
+    directions: list[DirectionFacts]
+    corpora: list[CorpusFacts]
+    drops: list[DropFacts]
+    spelling: list[Spelling]
+    scripts: list[Stray]
+    memory: Memory
+    notes: list[str]
+    warnings: list[str]
+    # Why training will not start.
+    refusals: list[str]
+
+    def warn_or_refuse(self) -> None:
+        for note in self.notes:
+            say(note)
+        for warning in self.warnings:
+            warn(warning)
+        if self.refusals:
+            raise InputError("\n".join(self.refusals))
+
+    def tables(self) -> list[Table]:
+        """All but the models and bins, and the messages. A table without rows is left out."""
+        tables = [
+            *self._corpus_tables(),
+            *self._text_tables(),
+            *self._direction_tables(),
+            self._memory_table(),
+        ]
+        return [table for table in tables if table.rows]
+
+    def _corpus_tables(self) -> Iterator[Table]:
+        def languages(corpus: CorpusFacts) -> str:
+            made = corpus.machine_made
+            return " ".join(f"{code} (machine-made)" if code in made else code for code in corpus.languages)
+
+        yield Table(
+            "Corpora",
+            ("corpus", "use", "languages", "rows", "texts normalised"),
+            [(each.name, each.use, languages(each), each.rows, each.normalised) for each in self.corpora],
+        )
+        yield Table(
+            "Dropped rows",
+            ("corpus", "direction", "reason", "rows", "examples"),
+            [
+                (each.corpus, each.direction or "all", each.reason, each.rows, _shown(*each.examples))
+                for each in self.drops
+            ],
+        )
+
+    def _text_tables(self) -> Iterator[Table]:
+        sides: dict[tuple[str, ...], list[str]] = {}
+        for each in self.spelling:
+            facts = (f"{each.tokens_per_word:.2f}", percent(each.lost_share), listed_characters(each.lost))
+            sides.setdefault((each.model, each.language, *facts), []).append(each.side)
+        yield Table(
+            "Tokenizers",
+            ("model", "language", "side", "tokens a word", "lost", "lost characters"),
+            [(*row[:2], "both" if len(own) > 1 else own[0], *row[2:]) for row, own in sides.items()],
+        )
+        yield Table(
+            "Unexpected scripts",
+            ("corpus", "language", "expected", "found", "letters", "example"),
+            [
+                (one.corpus, one.language, one.expected, one.found, percent(one.share), _shown(one.example))
+                for one in self.scripts
+            ],
+        )
+
+    def _direction_tables(self) -> Iterator[Table]:
+        yield Table(
+            "Directions that this run trains",
+            ("direction", "route", "rows", "tokens", "validation rows"),
+            [
+                (one.direction, one.route, one.rows, one.tokens, one.valid_rows)
+                for one in self.directions
+                if one.rows
+            ],
+        )
+        alike: dict[tuple[str, str], list[str]] = {}
+        for one in self.directions:
+            if not one.rows:
+                how = one.reason if one.status == "unavailable" else f"on {one.route}"
+                alike.setdefault((one.status, how or ""), []).append(one.direction)
+        yield Table(
+            "Other directions",
+            ("status", "directions", "route or reason"),
+            [(status, " ".join(directions), how) for (status, how), directions in sorted(alike.items())],
+        )
+
+    def _memory_table(self) -> Table:
+        sizes = self.memory.model_dump(exclude={"tokens"})
+        title = f"Memory of one process, estimated for sub-batches of {self.memory.tokens:,} tokens"
+        return Table(title, list(sizes), [[f"{size / 1e6:,.0f} MB" for size in sizes.values()]])
+
+
+def percent(share: float) -> str:
+    return "<0.01%" if 0 < share < 1e-4 else f"{share:.2%}"
+
+
+def listed_characters(counts: Mapping[str, int]) -> str:
+    """The commonest first. One that would not show gets its code point."""
+    ordered = sorted(counts, key=lambda character: -counts[character])
+    shown = [each if each.isprintable() else f"U+{ord(each):04X}" for each in ordered[:_SHOWN_CHARACTERS]]
+    rest = len(ordered) - len(shown)
+    return " ".join(shown) + (f" and {rest:,} more" if rest else "")
+
+
+def _shown(*samples: Sample) -> str:
+    return "\n".join(
+        f"line {each.line}: {each.text[:_SHOWN_TEXT]}{'…' * (len(each.text) > _SHOWN_TEXT)}"
+        for each in samples
+    )
