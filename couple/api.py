@@ -20,7 +20,7 @@ def fit(
     device: str | None = None,
     cache: AnyPath | None = None,
 ) -> Path:
-    """Trains a spec, a file or its content, into the folder `output`, or resumes it there. Returns the folder.
+    """Trains a spec (a file or its content) into the folder `output`, or resumes it. Returns the folder.
 
     After SIGINT, SIGTERM or SIGUSR1 it finishes the step and saves, and the signal then takes its course.
     """
@@ -40,12 +40,12 @@ def fit(
 def load(
     run: AnyPath, *more: AnyPath, device: str | None = None, models: Mapping[str, AnyPath] | None = None
 ) -> "Translator":
-    """Opens a run, a checkpoint or an export; or several runs or packs on one anchor.
+    """Opens a run, a checkpoint, an export or a plain model; or several runs or packs on one anchor.
 
     `models` says, by name, where pretrained models that the run refers to now lie.
     """
     from couple.team import Team, pick_device
-    from couple.translate.loading import load_translator
+    from couple.translate.plain import open_translator
 
     locations = {name: os.fspath(path) for name, path in (models or {}).items()}
-    return load_translator([os.fspath(path) for path in (run, *more)], Team(pick_device(device)), locations)
+    return open_translator([os.fspath(path) for path in (run, *more)], Team(pick_device(device)), locations)

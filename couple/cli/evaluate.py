@@ -1,6 +1,7 @@
 """`couple evaluate`."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -63,8 +64,10 @@ def evaluate(
     tables = [store.table(corpus, Cleaning()) for corpus in corpora]
     options.fan_out(context, processes)
 
+    from couple.report.page import refresh
     from couple.team import Team
     from couple.translate import evaluation
+    from couple.translate.candidate import run_of
     from couple.translate.tables import show_evaluation
     from couple.translate.translator import Decoding
 
@@ -77,3 +80,5 @@ def evaluate(
         print(json.dumps(report, indent=1))
     else:
         show_evaluation(report)
+    if scored := run_of(Path(report["run"])):
+        refresh(scored)

@@ -77,7 +77,7 @@ def translate(
     team = Team.join(device)
     translator = open_translator(runs, team, options.locations(models), [direction])
     framing = translator.framing(direction, route, variety)
-    progress, remarks, kept = Progress(str(direction), total), Remarks(), []
+    progress, remarks, kept = Progress(f"Translating {direction}", total), Remarks(), []
 
     def consume(lines: list[str]) -> None:
         with progress.shown() as advance:

@@ -68,13 +68,7 @@ class Candidate:
 
     @property
     def run(self) -> Run | None:
-        path = Path(self.name)
-        with suppress(InputError):
-            run = Run.holding(path)
-            # An export may lie inside a run's folder too.
-            if self.saved and (self.saved / checkpoint.STATE).exists():
-                return run
-        return None
+        return run_of(self.saved) if self.saved else None
 
     def refers_to(self, model: str) -> bool:
         """Whether `--model` with this name is meant for it."""
@@ -152,6 +146,13 @@ class KeptTranslator:
         facts = {"by": self.name, "beams": self.decoding.beams, "digest": digest(lines), "warnings": warnings}
         self.keeper.write(f"{stem}.json", checkpoint.as_text(facts))
         return self.keeper.write(f"{stem}.txt", "".join(f"{line}\n" for line in lines))
+
+
+def run_of(saved: Path) -> Run | None:
+    """The run that a checkpoint lies in. An export has no training state, and is in none wherever it lies."""
+    with suppress(InputError):
+        return Run.holding(saved) if (saved / checkpoint.STATE).exists() else None
+    return None
 
 
 def evaluations_folder(candidate: Candidate, store: Path) -> Path:

@@ -1,28 +1,25 @@
 """Scores a run on test sets, direction by direction, beside the baselines that give a score its meaning."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from couple.console import warn
-from couple.models.coupling import Coupling
+from couple.console import say, warn
 from couple.team import Team
 from couple.translate import scoring
-from couple.translate.candidate import Candidate, Keeper, KeptTranslator, Translations, evaluations_folder
-from couple.translate.diagnosis import copy_share, wrong_language_share
+from couple.translate.candidate import Candidate, Keeper, KeptTranslator, evaluations_folder
+from couple.translate.figures import Case, all_signatures, figures, language_samples
 from couple.translate.recorded import SCORES, Recorded
 from couple.translate.references import References, directions_in, matches
 from couple.translate.translator import Decoding
 from langbins.bins import Direction, Route
 from langbins.errors import InputError
+from langbins.languages import best_match
 from langbins.table import Table, digest
 
 # What `--json` prints.
 Report = dict[str, Any]
-_SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -35,16 +32,6 @@ class Asked:
     against: str | None = None
     pivot: str | None = None
     locations: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class _Case:
-    references: References
-    route: Route
-    status: str
-    outputs: Translations
-    # Under "against" and "pivot".
-    baselines: dict[str, Translations]
 
 
 def evaluate(name: str, tables: Sequence[Table], asked: Asked, team: Team, store: Path) -> Report:
@@ -65,8 +52,8 @@ def evaluate(name: str, tables: Sequence[Table], asked: Asked, team: Team, store
     routes = _routes(own, list(sets), named, asked.route)
     rival = load(other, list(routes)) if other else None
     cases = _translate([sets[direction] for direction in routes], routes, own, rival, asked.pivot)
-    samples = _samples(tables)
-    results = team.map(lambda case: _figures(case, samples), cases)
+    samples = language_samples(tables)
+    results = team.map(lambda case: figures(case, samples), cases)
     if team.is_first and candidate.run and candidate.saved:
         for case, result in zip(cases, results, strict=True):
             _record(case.references, result, own, _corpus(tables, case.references.direction), candidate.saved)
@@ -76,13 +63,16 @@ def evaluate(name: str, tables: Sequence[Table], asked: Asked, team: Team, store
         "beams": asked.decoding.beams,
         **{key: value for key, value in (("against", asked.against), ("pivot", asked.pivot)) if value},
         "directions": directions,
-        "signatures": _signatures(directions),
+        "signatures": all_signatures(directions),
     }
 
 
 def _test_sets(tables: Sequence[Table], patterns: Sequence[str]) -> dict[Direction, References]:
-    for drop in (drop for table in tables for drop in table.skipped):
-        warn(f"{drop.corpus}: {drop.count:,} rows are not scored: {drop.reason}.")
+    for table in tables:
+        for note in table.notes:
+            (warn if note.is_warning else say)(f"{table.name}: {note.text}")
+        for drop in table.skipped:
+            warn(f"{table.name}: {drop.count:,} rows are not scored: {drop.reason}.")
     held = dict.fromkeys(direction for table in tables for direction in directions_in(table))
     wanted = (one for one in held if any(matches(pattern, one) for pattern in patterns))
     sets = {one: references for one in wanted if (references := References.of(tables, one)).sources}
@@ -106,16 +96,14 @@ def _routes(
     own: KeptTranslator, directions: list[Direction], named: list[Direction], wanted: str | None
 ) -> dict[Direction, Route]:
     """A direction that was named must be served. One that a `*` found is left out with a warning."""
-    coupling: Coupling = own.translator.coupling
+    coupling = own.translator.coupling
     route = coupling.parse_route(wanted) if wanted else None
     served = [one for one in directions if one in named or coupling.status(one, route) != "unavailable"]
     # Where none is served, the first one's error says why.
     routes = {direction: own.route(direction, wanted) for direction in served or directions}
     if left := [str(direction) for direction in directions if direction not in routes]:
         shown = ", ".join(left[:12]) + (f" and {len(left) - 12} more" if len(left) > 12 else "")
-        warn(
-            f"Not scored, since {own.name} cannot translate them: {shown}. --directions with one says why."
-        )
+        warn(f"{own.name} cannot translate {shown}: not scored. To see why, name one in --directions.")
     for direction in routes:
         scoring.require_tokenizer(direction.target)
     return routes
@@ -126,8 +114,7 @@ def _legs(directions: list[Direction], pivot: str | None) -> list[Direction]:
     return [
         leg
         for source, target in directions
-        if pivot and not matches(f"{pivot}:*", Direction(source, target))
-        if not matches(f"*:{pivot}", Direction(source, target))
+        if pivot and not any(best_match(side, [pivot]) for side in (source, target))
         for leg in (Direction(source, pivot), Direction(pivot, target))
     ]
 
@@ -138,7 +125,7 @@ def _translate(
     own: KeptTranslator,
     rival: KeptTranslator | None,
     pivot: str | None,
-) -> list[_Case]:
+) -> list[Case]:
     # Every route is settled before the first line is decoded.
     rival_routes = _routes(rival, list(routes), [], None) if rival else {}
     legs = {leg: own.route(leg) for leg in dict.fromkeys(_legs(list(routes), pivot))}
@@ -159,45 +146,8 @@ def _translate(
             onward = replace(references, direction=second, sources=between.lines)
             baselines["pivot"] = own.translate(onward, legs[second])
         status = own.translator.coupling.status(direction, route)
-        cases.append(_Case(references, route, status, outputs, baselines))
+        cases.append(Case(references, route, status, outputs, baselines))
     return cases
-
-
-def _samples(tables: Sequence[Table]) -> dict[str, list[str]]:
-    """Text of each language, from which to tell them apart."""
-    samples: dict[str, list[str]] = {}
-    for table in tables:
-        for language, column in table.columns.items():
-            samples.setdefault(language, []).extend(islice(filter(None, column), _SAMPLE_ROWS))
-    return samples
-
-
-def _figures(case: _Case, samples: Mapping[str, list[str]]) -> dict[str, Any]:
-    sources, targets, lines = case.references.sources, case.references.targets, case.outputs.lines
-    language = case.references.direction.target
-    scores, copied = scoring.score(lines, targets, language), scoring.score(sources, targets, language)
-    result = {
-        "bleu": scores.bleu,
-        "chrf++": scores.chrf,
-        "intervals": scoring.intervals(lines, targets, language),
-        "signatures": scores.signatures,
-        "route": str(case.route),
-        "status": case.status,
-        "rows": len(lines),
-        "copy_baseline": {"bleu": copied.bleu, "chrf++": copied.chrf},
-        "copies": copy_share(sources, lines, targets),
-        "wrong_language": wrong_language_share(lines, language, samples),
-        "translations": case.outputs.file,
-    }
-    for kind, baseline in case.baselines.items():
-        other = scoring.score(baseline.lines, targets, language)
-        result[kind] = {
-            "bleu": other.bleu,
-            "chrf++": other.chrf,
-            "p_values": scoring.paired(lines, baseline.lines, targets, language),
-            "translations": baseline.file,
-        }
-    return result
 
 
 def _corpus(tables: Sequence[Table], direction: Direction) -> str:
@@ -221,13 +171,3 @@ def _record(
     own.keeper.write(
         f"{'-'.join(references.direction)}.{key[:16]}{SCORES}", recorded.model_dump_json(indent=1)
     )
-
-
-def _signatures(directions: Mapping[str, dict[str, Any]]) -> dict[str, str]:
-    """Each score's usual signature, and under "bleu en:zh" that of a direction which has another."""
-    signatures = {}
-    for metric in ("bleu", "chrf++"):
-        own = {direction: result["signatures"][metric] for direction, result in directions.items()}
-        signatures[metric] = usual = Counter(own.values()).most_common(1)[0][0]
-        signatures |= {f"{metric} {direction}": other for direction, other in own.items() if other != usual}
-    return signatures

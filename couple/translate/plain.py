@@ -1,4 +1,4 @@
-"""A pretrained model as published, in the place of a run."""
+"""A pretrained model as published, wherever a command takes a run."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -70,6 +70,10 @@ def plain_translator(
         if own and added:
             warn(f"{name} is not known to {('read', 'write')[side]} {', '.join(added)}.")
         sides.append([*own, *added])
+    if not all(sides):
+        raise InputError(
+            f"{name} does not say which languages it serves. Use `couple translate` with --from and --to."
+        )
     # A family without a prompt was not trained with one, however many languages it is asked for.
     model = ModelSpec.model_validate({"from": name, "prompt": None if family.prompt else ""})
     system = plain_system(model, *sides).to(team.device)

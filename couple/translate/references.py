@@ -60,7 +60,8 @@ class References:
     ) -> list[str]:
         outputs = {}
         for framing, rows in self.by_framing(translator.coupling, route):
-            lines = translator.run([self.sources[row] for row in rows], framing, decoding, remarks, progress)
+            sources, numbers = [self.sources[row] for row in rows], [row + 1 for row in rows]
+            lines = translator.run(sources, framing, decoding, remarks, progress, numbers)
             outputs |= dict(zip(rows, lines, strict=True))
         return [outputs[row] for row in range(len(self.sources))]
 

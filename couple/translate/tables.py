@@ -7,17 +7,7 @@ from typing import Any
 from couple.console import console, printable, show_table
 
 _METRICS = {"bleu": "BLEU", "chrf++": "chrF++"}
-_HEADER = (
-    "direction",
-    "status",
-    "rows",
-    "BLEU",
-    "chrF++",
-    "copy BLEU",
-    "copy chrF++",
-    "copies",
-    "wrong language",
-)
+_HEADER = ("direction", "status", "BLEU", "chrF++", "copy input", "copies", "wrong lang")
 
 
 def show_evaluation(report: Mapping[str, Any]) -> None:
@@ -27,16 +17,17 @@ def show_evaluation(report: Mapping[str, Any]) -> None:
         (
             direction,
             result["status"],
-            result["rows"],
             *(f"{result[metric]:.1f} ± {result['intervals'][metric]:.1f}" for metric in _METRICS),
-            *(f"{result['copy_baseline'][metric]:.1f}" for metric in _METRICS),
+            "/".join(f"{result['copy_baseline'][metric]:.1f}" for metric in _METRICS),
             *("-" if result[key] is None else f"{result[key]:.1%}" for key in ("copies", "wrong_language")),
         )
         for direction, result in results.items()
     ]
     beams = "greedy" if report["beams"] == 1 else f"{report['beams']} beams"
-    show_table(f"{report['run']}, {beams}", _HEADER, rows, results=True)
-    notes = ["± is the 95% confidence interval. Copy BLEU and chrF++ score the input, untranslated."]
+    sizes = [result["rows"] for result in results.values()]
+    size = f"{min(sizes):,}" + (f" to {max(sizes):,}" if len(set(sizes)) > 1 else "")
+    show_table(f"{report['run']}, {size} rows, {beams}", _HEADER, rows, results=True)
+    notes = ["±: the 95% confidence interval. Copy input: BLEU/chrF++ without translating."]
     for kind, title in (("against", "Against {}"), ("pivot", "Against two passes through {}")):
         if compared := [
             (name, *_compared(result, kind)) for name, result in results.items() if kind in result
@@ -46,7 +37,7 @@ def show_evaluation(report: Mapping[str, Any]) -> None:
                 *(cell for name in _METRICS.values() for cell in (f"its {name}", "gain", "p")),
             ]
             show_table(title.format(report[kind]), header, compared, results=True)
-            notes[1:] = ["p is the paired bootstrap's: below 0.05, the difference is unlikely to be chance."]
+            notes[1:] = ["p: by paired bootstrap. Below 0.05, the gain or loss is unlikely to be chance."]
     notes += _signature_lines(report["signatures"])
     if file := next(iter(results.values()))["translations"]:
         notes.append(f"The translations are kept in {Path(file).parent}")

@@ -96,10 +96,8 @@ class Translator:
         """One line for each of `lines`, in order. `split` translates a line's sentences one by one."""
         if isinstance(lines, str):
             raise InputError("translate takes a list of lines. For one text, pass [text].")
-        framing, remarks = (
-            self.framing(Direction(canonical(source), canonical(target)), route, variety),
-            Remarks(),
-        )
+        framing = self.framing(Direction(canonical(source), canonical(target)), route, variety)
+        remarks = Remarks()
         outputs = self.run(list(lines), framing, Decoding(beams, split), remarks)
         remarks.say()
         return outputs
@@ -120,17 +118,19 @@ class Translator:
         decoding: Decoding,
         remarks: Remarks,
         progress: Callable[[float], None] | None = None,
+        numbers: Sequence[int] = (),
     ) -> list[str]:
-        """`progress` is told of each batch, in lines."""
-        first, remarks.lines = remarks.lines + 1, remarks.lines + len(lines)
-        pieces = list(_pieces(lines, framing, decoding.split, remarks, first))
+        """`progress` is told of each batch, in lines. `numbers` name lines that do not simply count on."""
+        numbers = numbers or range(remarks.lines + 1, remarks.lines + len(lines) + 1)
+        remarks.lines += len(lines)
+        pieces = list(_pieces(lines, framing, decoding.split, remarks, numbers))
         outputs = self._generate(framing, [ids for _, ids in pieces], decoding.beams, progress, len(lines))
         codec = framing.decoder.target
         translated: list[list[str]] = [[] for _ in lines]
         for (index, _), output in zip(pieces, outputs, strict=True):
             translated[index].append(normalise(codec.decode(output.ids)))
-            remarks.cut += [first + index] * output.cut
-            remarks.unwritable += [first + index] * (codec.unk_id in output.ids)
+            remarks.cut += [numbers[index]] * output.cut
+            remarks.unwritable += [numbers[index]] * (codec.unk_id in output.ids)
         return [sentences.join(filter(None, parts), framing.direction.target) for parts in translated]
 
     def _generate(
@@ -161,7 +161,7 @@ class Translator:
 
 
 def _pieces(
-    lines: Sequence[str], framing: Framing, split: bool, remarks: Remarks, first: int
+    lines: Sequence[str], framing: Framing, split: bool, remarks: Remarks, numbers: Sequence[int]
 ) -> Iterator[tuple[int, list[int]]]:
     """Each line's index with the ids of each of its sentences, or of as much of one as the model can read."""
     codec, language = framing.encoder.source, framing.direction.source
@@ -178,7 +178,7 @@ def _pieces(
     )
     room = framing.source_room
     for (index, _), ids in zip(found, codec.encode([text for _, text in found]), strict=True):
-        remarks.too_long += [first + index] * (len(ids) > room)
+        remarks.too_long += [numbers[index]] * (len(ids) > room)
         # Half the room for a piece, so that its translation may be longer.
         size = max(room // 2, 1) if len(ids) > room else room
         yield from ((index, ids[start : start + size]) for start in range(0, len(ids), size))

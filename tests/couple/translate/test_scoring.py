@@ -11,6 +11,7 @@ import pytest
 import data_samples
 from couple.translate.scoring import chrf, intervals, paired, require_tokenizer, score
 from langbins.errors import InputError
+from tests.sacre import sacrebleu_text
 
 REFERENCES = (Path(data_samples.__file__).parent / "test.cs").read_text("utf-8").splitlines()
 HYPOTHESES = [line.replace(" v ", " na ").replace("dva", "tři") + " " for line in REFERENCES[:-1]] + [""]
@@ -26,9 +27,7 @@ def command(folder, references, systems, *options):
     paths = [folder / f"{number}.txt" for number in range(1 + len(systems))]
     for path, lines in zip(paths, [references, *systems], strict=True):
         path.write_text("".join(f"{line}\n" for line in lines), "utf-8")
-    metrics = ["-m", "bleu", "chrf", "--chrf-word-order", "2", "-w", "6"]
-    arguments = [sys.executable, "-m", "sacrebleu", paths[0], "-i", *paths[1:], *metrics, *options]
-    return subprocess.run(arguments, capture_output=True, check=True, encoding="utf-8").stdout
+    return sacrebleu_text(paths[1:], paths[0], *options)
 
 
 @pytest.mark.parametrize(

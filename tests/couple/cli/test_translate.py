@@ -1,0 +1,89 @@
+import subprocess
+import sys
+
+import pytest
+
+import couple as api
+from couple.translate import streams
+from couple.translate.engine import TorchEngine
+from tests import tiny
+from tests.commands import SAMPLES, couple
+from tests.sacre import sacrebleu
+
+CS_DE = ("--from", "cs", "--to", "de")
+CZECH = (SAMPLES / "test.cs").read_text(encoding="utf-8").splitlines()
+
+
+@pytest.fixture(scope="module")
+def german(sample_run):
+    return api.load(sample_run).translate(CZECH, source="cs", target="de")
+
+
+def test_the_script_writes_a_file_and_the_scores_of_the_sacrebleu_command(sample_run, german, tmp_path):
+    command = [sys.executable, SAMPLES.parent / "scripts" / "translate.py", sample_run, *CS_DE]
+    command += ["--input", SAMPLES / "test.cs", "--reference", SAMPLES / "test.de", "--output", "out.de"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert done.stdout == ""
+    assert (tmp_path / "out.de").read_text(encoding="utf-8").splitlines() == german
+    bleu, chrf = sacrebleu(tmp_path / "out.de", SAMPLES / "test.de")
+    assert f"BLEU {bleu['score']:.1f}  {bleu['signature']}" in done.stderr
+    assert f"chrF++ {chrf['score']:.1f}  {chrf['signature']}" in done.stderr
+
+
+def test_chunks_and_batch_sizes_change_no_line(sample_run, german, monkeypatch):
+    monkeypatch.setattr(streams, "CHUNK_LINES", 7)
+    monkeypatch.setattr(TorchEngine, "batch_rows", lambda *_: 3)
+    result = couple("translate", sample_run, *CS_DE, stdin="\n".join(CZECH[:20]))
+    assert result.out.splitlines() == german[:20]
+
+
+def test_blanks_paragraphs_and_odd_line_ends(sample_run, german):
+    text = f"\ufeff{CZECH[0]}\r\n\r\n{CZECH[1]}\u2028{CZECH[2]} {CZECH[3]}\n \n{CZECH[4]}"
+    result = couple("translate", sample_run, *CS_DE, stdin=text)
+    assert result.out == f"{german[0]}\n\n{' '.join(german[1:4])}\n\n{german[4]}\n"
+    assert couple("translate", sample_run, *CS_DE).out == ""
+
+
+def test_other_encodings(sample_run, german, tmp_path):
+    (tmp_path / "in").write_text("\n".join(CZECH[:9]), encoding="cp1250")
+    command = ["translate", sample_run, *CS_DE, "--input", tmp_path / "in"]
+    assert "--encoding" in couple(*command, status=2).err
+    assert couple(*command, "--encoding", "cp1250").out.splitlines() == german[:9]
+
+
+def test_a_route_picks_the_encoder(sample_run, german):
+    assert (
+        couple("translate", sample_run, *CS_DE, "--route", "czech:anchor", stdin=CZECH[0]).out
+        == f"{german[0]}\n"
+    )
+    result = couple("translate", sample_run, *CS_DE, "--route", "anchor:anchor", status=2)
+    assert "Use czech:anchor" in result.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--to", "Germn"], "Near ones"),
+        (["--to", "fi"], "They write: cs, de, en, fr"),
+        (["--variety", "north"], "leave out --variety"),
+        (["--input", "absent.cs"], "Cannot read absent.cs"),
+        (["--input", "."], "Cannot read ."),
+        (["--input", "old", "--output", "./old"], "would destroy"),
+        (["--reference", "old"], "would destroy"),
+        (["--output", "absent/out"], "Cannot write absent/out"),
+        (["--input", SAMPLES / "test.cs", "--reference", SAMPLES / "valid.de"], "has 100 lines, and"),
+        (["--processes", 2], "Give a file"),
+        (["/absent/run"], "/absent/run does not exist"),
+        (["."], "is not a run"),
+    ],
+)
+def test_a_mistake_is_named_and_costs_no_file(sample_run, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "old").write_text("kept\n")
+    result = couple("translate", sample_run, *CS_DE, "--output", "old", *arguments, stdin=CZECH[0], status=2)
+    assert message in result.err
+    assert (tmp_path / "old").read_text() == "kept\n"
+
+
+def test_a_plain_model_does_not_combine_with_a_run(sample_run):
+    assert "only those combine" in couple("translate", sample_run, tiny.folder("t5"), *CS_DE, status=2).err

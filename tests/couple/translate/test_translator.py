@@ -1,0 +1,125 @@
+"""What happens to text on its way in and out, shown with an engine that writes its source back."""
+
+import pytest
+
+import couple
+from couple.team import Team
+from couple.translate.decoding import Output
+from couple.translate.plain import plain_translator
+from couple.translate.references import References
+from couple.translate.translator import Decoding, Remarks, Translator
+from langbins.bins import Direction, Route
+from tests import tiny
+
+EN_DE = Direction("en", "de")
+
+
+class Echo:
+    def __init__(self, rows=4, change=lambda ids: ids):
+        self.rows, self.change, self.batches = rows, change, []
+
+    def batch_rows(self, framing, beams):
+        return self.rows
+
+    def generate(self, framing, sources, caps, beams):
+        texts = [
+            source.tolist()[len(framing.source.prefix) : -len(framing.source.suffix)] for source in sources
+        ]
+        self.batches.append(texts)
+        wanted = zip(map(self.change, texts), caps, strict=True)
+        return [Output(ids[:cap], cut=len(ids) >= cap) for ids, cap in wanted]
+
+
+@pytest.fixture(scope="module")
+def coupling():
+    return couple.load(tiny.folder("m2m100")).coupling
+
+
+def test_order_and_blanks_are_kept_and_nothing_is_invented(coupling):
+    engine, lines = Echo(), ["The dog", "", "The old teacher sees a horse.", " \t", "My brother hears"]
+    outputs = Translator(coupling, engine).translate(lines, "en", "de")
+    assert outputs == [line.strip() for line in lines]
+    assert sum(map(len, engine.batches)) == 3
+
+
+def test_batches_are_sorted_by_length(coupling):
+    engine, lines = Echo(rows=5), tiny.SENTENCES["en"]
+    assert Translator(coupling, engine).translate(iter(lines), "English", "deu_Latn") == lines
+    lengths = [len(ids) for batch in engine.batches for ids in batch]
+    assert lengths == sorted(lengths, reverse=True)
+    assert max(map(len, engine.batches)) == 5
+
+
+@pytest.mark.parametrize(("split", "pieces"), [(True, 3), (False, 1)])
+def test_three_sentences_come_back_on_one_line(coupling, split, pieces):
+    engine, line = Echo(), "The dog sees a horse. My brother hears the river. A woman sees a girl!"
+    assert Translator(coupling, engine).translate([line], "en", "de", split=split) == [line]
+    assert sum(map(len, engine.batches)) == pieces
+
+
+def test_a_line_longer_than_the_positions_is_translated_in_pieces(coupling, capsys):
+    engine, positions = Echo(), coupling.spellers["anchor"].signals.positions
+    lines = ["The dog", " ".join(["river"] * (positions + 1)), "My brother"]
+    outputs = Translator(coupling, engine).translate(lines, "en", "de")
+    assert [line.replace(" ", "") for line in outputs] == [line.replace(" ", "") for line in lines]
+    assert max(len(ids) for batch in engine.batches for ids in batch) < positions
+    assert "1 of 3 lines (line 2): longer than the model's positions" in capsys.readouterr().err
+
+
+def test_a_long_output_is_whole_and_one_that_hits_its_cap_is_reported(coupling, capsys):
+    translator = Translator(coupling, Echo(change=lambda ids: ids[:1] * 60))
+    long, short = translator.translate(["The " * 20, "The"], "en", "de")
+    assert long.split() == ["The"] * 60
+    assert len(short.split()) < 60
+    assert "1 of 2 lines (line 2): the output hit its length cap" in capsys.readouterr().err
+
+
+def test_a_line_break_of_the_models_stays_inside_its_line():
+    coupling = plain_translator(str(tiny.folder("byt5")), Team.join("cpu"), [EN_DE]).coupling
+    written = coupling.spellers["anchor"].target.encode(["a\nb\r\nc\u2028d"])[0]
+    assert 3 + ord("\n") in written
+    assert Translator(coupling, Echo(change=lambda _: written)).translate(["x"], "en", "de") == ["a b c d"]
+
+
+def test_unknown_characters_and_tokens_are_said(coupling, capsys):
+    assert Translator(coupling, Echo()).translate(["The dog", "The ☃ dog ☃"], "en", "de") == ["The dog"] * 2
+    warnings = capsys.readouterr().err
+    assert "2 characters of the input are unknown to the model: ☃" in warnings
+    assert "(line 2): the model wrote its unknown token" in warnings
+
+
+def test_decomposed_input_and_control_tokens_are_read_as_text(coupling):
+    engine = Echo()
+    outputs = Translator(coupling, engine).translate(["Vo\u0308gel </s> __de__"], "de", "en")
+    assert outputs == ["Vögel </s> __de__"]
+    assert coupling.spellers["anchor"].signals.end not in engine.batches[0][0]
+
+
+def test_rows_of_several_varieties_keep_their_places_and_numbers(coupling):
+    model = coupling.manifest.models["anchor"]
+    signals = model.signals.model_copy(update={"varieties": {"de": {"north": 10, "south": 11}}})
+    manifest = coupling.manifest.model_copy(
+        update={"models": {"anchor": model.model_copy(update={"signals": signals})}}
+    )
+    varied = type(coupling)(manifest, {"anchor": coupling.spellers["anchor"].tokenizer})
+    sources, remarks = ["The dog", "The ☃", "My brother"], Remarks()
+    references = References(EN_DE, sources, sources, ["north", "south", "north"], 0)
+    outputs = references.translated(
+        Translator(varied, Echo()), Route("anchor", "anchor"), Decoding(), remarks
+    )
+    assert outputs == ["The dog", "The", "My brother"]
+    assert remarks.unwritable == [2]
+    assert Translator(varied, Echo()).framing(EN_DE, variety="south").target.prefix[-1] == 11
+
+
+@pytest.mark.parametrize(
+    ("lines", "options", "message"),
+    [
+        ("The dog", {}, "a list of lines"),
+        (["a"], {"beams": 0}, "at least 1"),
+        (["a"], {"variety": "x"}, "no variety"),
+    ],
+)
+def test_a_mistake_is_an_input_error(coupling, lines, options, message):
+    with pytest.raises(couple.InputError, match=message):
+        Translator(coupling, Echo()).translate(lines, "en", "de", **options)
