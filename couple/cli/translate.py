@@ -1,7 +1,7 @@
 """`couple translate`."""
 
 import os
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -80,7 +80,7 @@ def translate(
     progress, remarks, kept = Progress(f"Translating {direction}", total), Remarks(), []
 
     def consume(lines: list[str]) -> None:
-        with progress.shown() as advance:
+        with nullcontext() if text.is_terminal else progress.shown() as advance:
             outputs = translator.run(lines, framing, Decoding(beams, split), remarks, advance)
         write(outputs)
         kept.extend(outputs if answers else [])

@@ -72,7 +72,7 @@ def _test_sets(tables: Sequence[Table], patterns: Sequence[str]) -> dict[Directi
         for note in table.notes:
             (warn if note.is_warning else say)(f"{table.name}: {note.text}")
         for drop in table.skipped:
-            warn(f"{table.name}: {drop.count:,} rows are not scored: {drop.reason}.")
+            warn(f"{table.name}: not scored: {drop.reason} ({drop.count:,}).")
     held = dict.fromkeys(direction for table in tables for direction in directions_in(table))
     wanted = (one for one in held if any(matches(pattern, one) for pattern in patterns))
     sets = {one: references for one in wanted if (references := References.of(tables, one)).sources}
@@ -135,7 +135,7 @@ def _translate(
     for references in sets:
         direction, route, baselines = references.direction, routes[references.direction], {}
         if references.incomplete:
-            warn(f"{direction}: {references.incomplete:,} rows lack one side, and are not scored.")
+            warn(f"{direction}: rows that lack one side are not scored ({references.incomplete:,}).")
         outputs = own.translate(references, route)
         if rival and direction in rival_routes:
             baselines["against"] = rival.translate(references, rival_routes[direction])

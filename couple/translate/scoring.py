@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
-from sacrebleu.significance import PairedTest
+from sacrebleu.significance import PairedTest, estimate_ci
 
 from langbins.errors import InputError
 
 # Mandarin, Cantonese and Literary Chinese have codes of their own beside "zh".
 _CHINESE = {"zh", "cmn", "yue", "lzh"}
 _RESAMPLES = 1000
+_SEED = 12345
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,16 @@ def require_tokenizer(language: str) -> None:
 def intervals(hypotheses: Sequence[str], references: Sequence[str], language: str) -> dict[str, float]:
     """Half the width of each score's 95% confidence interval, by bootstrap resampling."""
     hypotheses, references = _aligned(hypotheses, references)
-    return {
-        # sacreBLEU has no public name for the interval.
-        name: float(metric.corpus_score(hypotheses, [references], n_bootstrap=_RESAMPLES)._ci)
-        for name, metric in _metrics(language).items()
-    }
+    # These are the command's resamples, drawn one at a time. Its own loop holds them all in memory, and
+    # fails where some score exactly 0.
+    found = {}
+    for name, metric in _metrics(language).items():
+        counts = np.array(metric._extract_corpus_statistics(hypotheses, [references]))
+        random = np.random.default_rng(_SEED)
+        sums = (counts[random.choice(len(counts), len(counts))].sum(0) for _ in range(_RESAMPLES))
+        scores = [metric._compute_score_from_stats(total.tolist()).score for total in sums]
+        found[name] = float(estimate_ci(np.array(scores))[1])
+    return found
 
 
 def paired(

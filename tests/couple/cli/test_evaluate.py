@@ -153,8 +153,8 @@ def test_warnings_are_said_again_with_kept_translations(run, tmp_path, decoded):
     )
     for _ in range(2):
         warnings = couple("evaluate", run, path, "--directions", "cs:de").err
-        assert "unknown to the model: ☃" in warnings
-        assert "1 rows lack one side" in warnings
+        assert "does not know (1): ☃" in warnings
+        assert "lack one side are not scored (1)" in warnings
     assert len(decoded) == 1
 
 

@@ -54,6 +54,14 @@ def test_intervals_and_p_values_equal_the_commands(tmp_path):
     assert paired(HYPOTHESES, BASELINE, REFERENCES, "cs") == last_row(r"\(p = ([\d.]+)\)")
 
 
+@pytest.mark.parametrize("bad", ["", "ßß"])
+def test_resamples_that_score_nothing_are_no_error(bad):
+    outputs, references = [REFERENCES[0], bad], REFERENCES[:2]
+    assert intervals(outputs, references, "cs") == pytest.approx({"bleu": 50, "chrf++": 50})
+    assert intervals([bad, bad], references, "cs") == {"bleu": 0, "chrf++": 0}
+    assert all(0 < p < 1 for p in paired(outputs, [bad, bad], references, "cs").values())
+
+
 def test_a_system_does_not_differ_from_itself():
     assert paired(HYPOTHESES, HYPOTHESES, REFERENCES, "cs") == {"bleu": 1.0, "chrf++": 1.0}
 

@@ -84,7 +84,7 @@ def test_a_line_break_of_the_models_stays_inside_its_line():
 def test_unknown_characters_and_tokens_are_said(coupling, capsys):
     assert Translator(coupling, Echo()).translate(["The dog", "The ☃ dog ☃"], "en", "de") == ["The dog"] * 2
     warnings = capsys.readouterr().err
-    assert "2 characters of the input are unknown to the model: ☃" in warnings
+    assert "that the model does not know (2): ☃" in warnings
     assert "(line 2): the model wrote its unknown token" in warnings
 
 
