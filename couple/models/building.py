@@ -163,7 +163,8 @@ def carry_over(earlier: Manifest, names: Mapping[str, str], manifest: Manifest) 
         if learned := earlier.experience.get(old):
             known = manifest.experience.setdefault(new, learned.model_copy(deep=True))
             known.skills = sorted({*known.skills, *learned.skills})
-            known.stretch = learned.stretch | known.stretch
+            for language, ratio in learned.stretch.items():
+                known.stretch[language] = max(known.stretch.get(language, ratio), ratio)
     for direction, routes in earlier.trained.items():
         for encoder, decoder in (route.split(":") for route in routes):
             if encoder in names and decoder in names:
