@@ -28,8 +28,9 @@ def open_store(cache: Path | None) -> Store:
 
 
 def cleaning_of(clean: Clean) -> Cleaning:
-    longest = None if clean.max_characters is None else int(clean.max_characters)
-    return Cleaning(clean.normalise, clean.empty, clean.duplicates, clean.overlap, clean.max_ratio, longest)
+    return Cleaning(
+        clean.normalise, clean.empty, clean.duplicates, clean.overlap, clean.max_ratio, clean.max_characters
+    )
 
 
 def read_corpora(specs: Sequence[CorpusSpec], store: Store, cleaning: Cleaning) -> list[Entry]:

@@ -3,14 +3,28 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from couple.spec.rules import broken_rules
 from couple.spec.schema import FORMAT_VERSION, SHAPE_TAGS, Spec
-from couple.spec.values import Section, split_pair, suggestion
+from couple.spec.values import Section, suggestion
 from langbins.errors import InputError
+
+# What other tools call these keys.
+_SYNONYMS = {
+    **dict.fromkeys(["dev", "eval", "val", "validation"], "valid"),
+    **dict.fromkeys(["batch_size", "batch_tokens"], "tokens_per_step"),
+    **dict.fromkeys(["num_epochs", "num_train_epochs", "max_epochs"], "epochs"),
+    "learning_rate": "lr",
+    "max_steps": "steps",
+    "max_length": "max_tokens",
+}
+# Where a key that stands in the wrong place is looked for.
+_HOMES = ("training", "data", "data.clean", "models.NAME", "models.NAME.new", "data.train.0")
 
 
 def validate(raw: dict[str, Any], origin: str) -> Spec:
@@ -18,25 +32,22 @@ def validate(raw: dict[str, Any], origin: str) -> Spec:
         raise InputError(
             f"{origin} has format version {version}, from a later release. Upgrade couple to open it."
         )
+    problems = list(broken_rules(raw))
     try:
         spec = Spec.model_validate(raw)
     except ValidationError as error:
-        raise refusal(origin, [_describe(details) for details in error.errors()]) from None
-    if problems := list(_broken_references(spec)):
-        raise refusal(origin, problems)
+        problems = [*map(_describe, error.errors()), *problems]
+    if problems:
+        count = "a mistake" if len(problems) == 1 else f"{len(problems)} mistakes"
+        raise InputError("\n  ".join([f"{origin} has {count}:", *problems]))
     return spec
-
-
-def refusal(origin: str, problems: Sequence[str]) -> InputError:
-    count = "a mistake" if len(problems) == 1 else f"{len(problems)} mistakes"
-    return InputError("\n  ".join([f"{origin} has {count}:", *problems]))
 
 
 def _describe(details: ErrorDetails) -> str:
     path = [key for key in details["loc"] if key not in (*SHAPE_TAGS, "[key]")]
     match details["type"]:
         case "extra_forbidden":
-            message = f"Unknown key. {suggestion(path[-1], _keys_at(path[:-1]))}"
+            message = f"Unknown key. {_right_key(str(path[-1]), _keys_at(path[:-1]))}"
         case "missing":
             message = "This key is required."
         case "value_error":
@@ -46,6 +57,8 @@ def _describe(details: ErrorDetails) -> str:
             message = f"Unknown value {_shown(details['input'])}. {suggestion(details['input'], known)}"
         case "model_type" | "dict_type":
             message = f"Give an object in braces, not {_shown(details['input'])}."
+        case "too_short":
+            message = "It must not be empty."
         case _:
             message = f"{details['msg'].replace('Input should', 'It must')}, not {_shown(details['input'])}."
     return f"{'.'.join(map(str, path)) or 'spec'}: {message}"
@@ -53,6 +66,15 @@ def _describe(details: ErrorDetails) -> str:
 
 def _shown(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)[:80]
+
+
+def _right_key(key: str, known: list[str]) -> str:
+    meant = _SYNONYMS.get(key.lower(), key.lower())
+    if meant not in known and not get_close_matches(meant, known, cutoff=0.8):
+        for home in _HOMES:
+            if meant in _keys_at(home.split(".")):
+                return f"Did you mean {home}.{meant}?"
+    return suggestion(meant, known)
 
 
 def _keys_at(path: Sequence[str | int]) -> list[str]:
@@ -72,49 +94,3 @@ def _sections_in(annotation: Any) -> Iterator[type[Section]]:
         yield annotation
     for inner in get_args(annotation):
         yield from _sections_in(inner)
-
-
-def _broken_references(spec: Spec) -> Iterator[str]:
-    names = list(spec.models)
-    if spec.models[names[0]].bridge not in ("auto", "identity"):
-        yield f"models.{names[0]}.bridge: The first model is the anchor, and has no bridges. Remove it."
-    for position, (name, model) in enumerate(spec.models.items()):
-        if model.derive:
-            yield from _derive_problems(spec, name, model.derive.from_, names[:position])
-    for index, route in enumerate(spec.data.routes):
-        try:
-            unknown = [name for name in split_pair(route, "voro:anchor") if name not in names]
-        except InputError as error:
-            yield f"data.routes.{index}: {error}"
-        else:
-            yield from (
-                f'data.routes.{index}: No model "{name}". {suggestion(name, names)}' for name in unknown
-            )
-    for index, stage in enumerate(spec.training.stages):
-        for name in stage.train.keys() - names:
-            yield f'training.stages.{index}.train: No model "{name}". {suggestion(name, names)}'
-    for index, corpus in enumerate(spec.data.train):
-        teacher = corpus.translate.with_ if corpus.translate else None
-        if teacher in spec.models and spec.models[teacher].from_ is None:
-            place = f"data.train.{index}.translate.with"
-            yield f'{place}: "{teacher}" is not trained yet. Name a pretrained model or a run.'
-    for index, corpus in enumerate(spec.data.valid):
-        for key in ("translate", "weight"):
-            if getattr(corpus, key) not in (None, 1.0):
-                yield f"data.valid.{index}.{key}: This key is for training corpora only."
-    if spec.training.patience and not spec.data.valid:
-        yield 'training.patience: Early stopping needs validation data. Add "data.valid".'
-
-
-def _derive_problems(spec: Spec, name: str, body: str, earlier: list[str]) -> Iterator[str]:
-    place = f"models.{name}"
-    if body not in earlier:
-        hint = suggestion(body, earlier) if earlier else "List a pretrained model first."
-        yield f'{place}.derive.from: No model "{body}" is listed before this one. {hint}'
-    elif spec.models[body].from_ is None:
-        yield f'{place}.derive.from: "{body}" is not pretrained. Derive from a model that has "from".'
-    elif any(spec.models[body].parts(trained) - {"bridges"} for trained in spec.trains(body)):
-        yield f'{place}.derive.from: A derived model needs a frozen body. Give "{body}" "train": "none".'
-    for trained in spec.trains(name):
-        if isinstance(trained, list) and {"encoder", "decoder", "cross_attention"} & set(trained):
-            yield f"{place}.train: A derived model owns only its embeddings, adapters and bridges."

@@ -1,16 +1,22 @@
 """From a file and `--set` options to a checked spec whose paths are absolute."""
 
-import copy
 import json
 import os
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from couple.spec.errors import validate
 from couple.spec.schema import EITHER_OR, CorpusSpec, RunModel, Spec
+from couple.spec.values import as_list
 from langbins.errors import InputError
 from langbins.formats.text import read_text
+
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_COMMENT = re.compile(rf"({_STRING})|//.*|/\*(?s:.*?)(?:\*/|\Z)")
+_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 
 
 def load_spec(source: str | os.PathLike[str] | Mapping[str, Any], settings: Sequence[str] = ()) -> Spec:
@@ -25,14 +31,14 @@ def load_spec(source: str | os.PathLike[str] | Mapping[str, Any], settings: Sequ
 
 
 def with_settings(raw: dict[str, Any], settings: Sequence[str]) -> dict[str, Any]:
-    raw = copy.deepcopy(raw)
+    raw = json.loads(json.dumps(raw))
     for setting in settings:
         key, equals, text = setting.partition("=")
         if not equals or not key.strip():
             raise InputError(f'--set takes KEY=VALUE, such as training.lr=0.001, not "{setting}".')
         try:
             value = json.loads(text)
-        except json.JSONDecodeError:
+        except (ValueError, RecursionError):
             value = text  # The shell has usually eaten a string's quotes.
         _assign(raw, key.strip().split("."), value)
     return raw
@@ -61,6 +67,8 @@ def _assign(raw: dict[str, Any], path: list[str], value: Any) -> None:
         else:
             if isinstance(node, dict) and node.get(key) is None:
                 node[key] = {}
+            elif isinstance(node, dict) and path[depth + 1].isdigit() and path[:depth] == ["data"]:
+                node[key] = as_list(node[key])
             elif isinstance(node, list) and isinstance(node[int(key)], str) and path[0] == "data":
                 node[int(key)] = {"path": node[int(key)]}
             node = node[place]
@@ -73,28 +81,36 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"There is no spec file {path}. `couple init DIR` writes one to start from.")
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        keys = [key for key, _ in pairs]
-        if repeated := [key for key in keys if keys.count(key) > 1]:
+        if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
             raise InputError(f'{path} gives the key "{repeated[0]}" twice in one object. Keep one.')
         return dict(pairs)
 
     try:
-        raw = json.loads(read_text(path), object_pairs_hook=without_repeats)
+        raw = json.loads(_plain(read_text(path)), object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}, line {error.lineno}, column {error.colno}, is not JSON: {error.msg}. "
-            "JSON takes straight double quotes, no comments, and no comma before a closing bracket."
+            "JSON takes straight double quotes, commas between items, and / or \\\\ in paths."
         ) from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply to be a spec.") from None
+    except InputError:
+        raise
+    except (ValueError, RecursionError):
+        raise InputError(f"{path} holds too long a number, or is nested too deeply, to be a spec.") from None
     if not isinstance(raw, dict):
         raise InputError(f'{path} must hold one JSON object, with the keys "models" and "data".')
     return raw
 
 
+def _plain(text: str) -> str:
+    """Comments and commas before a closing bracket become spaces, so that errors keep their place."""
+    for pattern in (_COMMENT, _LAST_COMMA):
+        text = pattern.sub(lambda match: match[1] or re.sub(r".", " ", match[0]), text)
+    return text
+
+
 def _resolve_paths(spec: Spec, folder: Path) -> None:
     def absolute(path: str) -> str:
-        return os.path.normpath(folder / Path(path).expanduser())
+        return os.path.normpath(folder / os.path.expanduser(path))  # noqa: PTH111 (Path's raises on ~$a.xlsx)
 
     def folder_or_name(name: str) -> str:
         return absolute(name) if name.startswith((".", "~")) or (folder / name).is_dir() else name

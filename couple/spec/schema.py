@@ -1,8 +1,19 @@
-"""Every key of a spec. `None` stands for a default that depends on the models or the data."""
+"""Every key of a spec. `None` stands for a default that depends on the models or the data.
+
+After a change, describe it in docs/spec.md and run scripts/spec_schema.py.
+"""
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from couple.spec.values import (
     PARTS,
@@ -30,13 +41,6 @@ FORMAT_VERSION = 1
 SHAPE_TAGS = ("<plain>", "<object>")
 _BY_SHAPE = Discriminator(lambda value: SHAPE_TAGS[isinstance(value, dict | Section)])
 _PLAIN, _OBJECT = (Tag(tag) for tag in SHAPE_TAGS)
-
-
-def _exactly_one(**keys: object) -> None:
-    given = [key.rstrip("_") for key, value in keys.items() if value is not None]
-    if len(given) != 1:
-        names = ", ".join(f'"{key.rstrip("_")}"' for key in keys)
-        raise ValueError(f"Give exactly one of {names}" + (f", not {' and '.join(given)}." if given else "."))
 
 
 class RunModel(Section):
@@ -86,18 +90,7 @@ class ModelSpec(Section):
     like: Language | None = None
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        _exactly_one(from_=self.from_, new=self.new, derive=self.derive)
-        if self.languages is not None and (self.reads is not None or self.writes is not None):
-            raise ValueError('Give either "languages", or "reads" and "writes".')
-        if self.revision and not isinstance(self.from_, str):
-            raise ValueError('"revision" goes with a hub name in "from".')
-        if self.from_ is None and (self.vocabulary or self.prompt):
-            raise ValueError(
-                '"vocabulary" and "prompt" go with "from": this model learns its own vocabulary and tags.'
-            )
-        if self.like and "extend" not in self.vocabulary:
-            raise ValueError('"like" goes inside "derive", or beside "vocabulary": "extend".')
+    def _default_train(self) -> Self:
         if self.train is None:
             self.train = "none" if isinstance(self.from_, RunModel) else "all"
         return self
@@ -133,13 +126,6 @@ class CorpusSpec(Section):
     limit: Count | None = None
     translate: MachineSide | None = None
 
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        _exactly_one(path=self.path, files=self.files, dataset=self.dataset)
-        if self.dataset is None and (self.subset or self.split):
-            raise ValueError('"subset" and "split" go with "dataset".')
-        return self
-
 
 def _as_corpus(value: Any) -> Any:
     return {"path": value} if isinstance(value, str) else value
@@ -149,10 +135,6 @@ Corpora = Annotated[
     list[Annotated[CorpusSpec, BeforeValidator(_as_corpus, json_schema_input_type=str | CorpusSpec)]],
     OneOrMore,
 ]
-_FALSE_IS_OFF = BeforeValidator(
-    lambda value: None if value is False else value, json_schema_input_type=float | Literal[False] | None
-)
-Limit = Annotated[Rate | None, _FALSE_IS_OFF]
 
 
 class Clean(Section):
@@ -160,9 +142,18 @@ class Clean(Section):
     empty: bool = True
     duplicates: bool = True
     overlap: bool = True
-    max_ratio: Limit = 4.0
-    max_characters: Limit = 4000
-    max_lost: Annotated[Annotated[float, Field(ge=0, le=1)] | None, _FALSE_IS_OFF] = 0.01
+    max_ratio: Annotated[float, Field(ge=1)] | None = 4.0
+    max_characters: Count | None = 4000
+    max_lost: Annotated[float, Field(ge=0, le=1)] | None = 0.01
+
+    @field_validator(
+        "max_ratio", "max_characters", "max_lost", mode="before", json_schema_input_type=bool | float | None
+    )
+    @classmethod
+    def _switched(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool):
+            return cls.model_fields[info.field_name or ""].default if value else None
+        return value
 
 
 class Data(Section):
@@ -184,7 +175,7 @@ class Training(Section):
     epochs: Count | None = None
     steps: Count | None = None
     patience: Count | None = None
-    stages: list[Stage] = []
+    stages: Annotated[list[Stage], OneOrMore] = []
     average: Count = 1
 
     lr: Rate | None = None
@@ -215,15 +206,6 @@ class Training(Section):
     valid_rows: Count = 300
     keep_checkpoints: Count = 2
     trackers: Annotated[list[Literal["tensorboard", "wandb"]], OneOrMore] = []
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        for first, second in EITHER_OR:
-            if getattr(self, first) and getattr(self, second):
-                raise ValueError(f'Give either "{first}" or "{second}".')
-        if any(stage.share is None for stage in self.stages[:-1]):
-            raise ValueError('Every stage but the last needs a "share".')
-        return self
 
 
 EITHER_OR = (("epochs", "steps"), ("tokens_per_sub_batch", "sentences_per_sub_batch"))

@@ -22,8 +22,9 @@ class Section(BaseModel):
 
 def suggestion(word: object, known: list[str] | tuple[str, ...]) -> str:
     """The nearest right name, or all of them when none is near."""
-    near = get_close_matches(str(word).lower(), known, n=1)
-    return f'Did you mean "{near[0]}"?' if near else f"Choose from: {', '.join(known)}."
+    lowered = {name.lower(): name for name in known}
+    near = get_close_matches(str(word).lower(), lowered, n=1)
+    return f'Did you mean "{lowered[near[0]]}"?' if near else f"Choose from: {', '.join(known)}."
 
 
 def split_pair(text: str, example: str) -> tuple[str, str]:
@@ -38,7 +39,10 @@ def direction_pattern(text: str) -> str:
 
 
 def _direction(text: str) -> str:
-    return ":".join(canonical(side) for side in split_pair(text, "et:en"))
+    source, target = map(canonical, split_pair(text, "et:en"))
+    if source == target:
+        raise ValueError(f'"{text}" must name two different languages.')
+    return f"{source}:{target}"
 
 
 def _model_name(name: str) -> str:
@@ -59,6 +63,8 @@ def _prompt(text: str) -> str:
 
 def _count_or_share(least: int, *words: str) -> Callable[[Any], Any]:
     def check(value: Any) -> Any:
+        # 1.0 could be one step or the whole run.
+        value = value if value in (0, 1) else _whole(value)
         is_count = type(value) is int and value >= least
         is_share = type(value) is float and (0 < value < 1 or value == least == 0)
         if not (is_count or is_share or value in words):
@@ -81,18 +87,23 @@ def _trained(value: Any) -> Any:
     return value
 
 
-def _listed(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | dict) else value
+
+
+def _whole(value: Any) -> Any:
+    """JSON reads 1e5 as a float."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _unique(languages: list[str]) -> list[str]:
     return list(dict.fromkeys(languages))
 
 
-Count = Annotated[int, Field(gt=0)]
+Count = Annotated[int, Field(gt=0, lt=2**63), BeforeValidator(_whole)]
 Rate = Annotated[float, Field(gt=0)]
 Probability = Annotated[float, Field(ge=0, lt=1)]
-OneOrMore = BeforeValidator(_listed)
+OneOrMore = BeforeValidator(as_list)
 Language = Annotated[str, AfterValidator(canonical)]
 Languages = Annotated[list[Language], OneOrMore, AfterValidator(_unique)]
 ExactDirection = Annotated[str, AfterValidator(_direction)]
