@@ -31,7 +31,7 @@ for command in (
     report.report,
     export.export,
 ):
-    app.command()(command)
+    app.command(cls=add_language.Command if command is add_language.add_language else None)(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

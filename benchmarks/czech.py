@@ -1,0 +1,69 @@
+"""Czech joins t5-small from 3,000 pairs, by each method: python -m benchmarks.czech --data MULTI30K"""
+
+import json
+from itertools import islice
+from pathlib import Path
+
+from benchmarks.arms import Arm, aligned, couple, parser, report
+from benchmarks.multi30k import SIZES
+
+ANCHOR = "google-t5/t5-small"
+PAIRS = 3000
+# The default method runs with its default length. The others get about as much processor time.
+EPOCHS = {"derive": None, "new": 20, "finetune": 5, "lora": 6, "scratch": 20}
+
+
+def first_pairs(data: Path, work: Path) -> list[Path]:
+    work.mkdir(parents=True, exist_ok=True)
+    paths = [work / f"first.{language}" for language in ("en", "cs")]
+    for path in paths:
+        with (data / f"train{path.suffix}").open("rb") as lines:
+            path.write_bytes(b"".join(islice(lines, PAIRS)))
+    return paths
+
+
+def train(name: str, data: Path, work: Path, settings: list[str]) -> Arm:
+    arm, pairs = Arm(work / f"czech-{name}"), first_pairs(data, work)
+    valid = aligned(data, "val", "en", "cs")
+    length = [f"training.epochs={EPOCHS[name]}"] if EPOCHS[name] else []
+    settings = [*length, "training.valid_steps=0.25", *settings]
+    if name != "scratch":
+        command = ["add-language", ANCHOR, "--language", "cs", "--method", name, "--data", *pairs]
+        return arm.command(*command, "--valid", *valid["files"].values(), settings=settings)
+    model = {"new": SIZES | {"vocab_size": None}, "languages": ["en", "cs"]}
+    corpora = {"train": list(map(str, pairs)), "valid": [valid], "directions": ["en:cs"]}
+    return arm.train({"models": {"anchor": model}, "data": corpora}, settings)
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--arms", nargs="+", choices=list(EPOCHS), default=list(EPOCHS))
+    options = arguments.parse_args()
+    czech, german = (aligned(options.data, options.split, "en", code)["files"] for code in ("cs", "de"))
+
+    def in_german(model: object) -> list[str]:
+        command = ["translate", model, "--from", "en", "--to", "de", "--beams", 1, "--input", german["en"]]
+        return couple(*command).splitlines()
+
+    stock = options.work / f"stock-{options.split}.json"
+    if not stock.exists():
+        stock.parent.mkdir(parents=True, exist_ok=True)
+        stock.write_text(json.dumps(in_german(ANCHOR)))
+    before = json.loads(stock.read_text())
+    report("t5-small", **_german_figures(before, before, german["de"]))
+    for name in options.arms:
+        arm = train(name, options.data, options.work, options.set)
+        old = {} if name == "scratch" else _german_figures(in_german(arm.run), before, german["de"])
+        report(name, **arm.scores("en:cs", *czech.values(), "--beams", 4), **old, **arm.costs())
+
+
+def _german_figures(outputs: list[str], before: list[str], references: str) -> dict[str, float]:
+    from sacrebleu import corpus_bleu
+
+    bleu = corpus_bleu(outputs, [Path(references).read_text(encoding="utf-8").splitlines()]).score
+    same = sum(now == then for now, then in zip(outputs, before, strict=True))
+    return {"en:de greedy bleu": round(bleu, 1), "en:de lines unchanged": same}
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""Indonesian to Makassarese from 6,600 pairs: python -m benchmarks.makassarese --data NUSATRANSLATION"""
+
+from pathlib import Path
+from typing import Any
+
+from sacrebleu import BLEU, CHRF
+
+from benchmarks.arms import Arm, couple, parser, report
+from langbins.cleaning import normalise
+from langbins.corpus import Corpus
+from langbins.formats import read
+
+COLUMNS = {"ind_text": "id", "tgt_text": "mak"}
+SIZES = {"width": 128, "encoder_layers": 3, "decoder_layers": 3, "heads": 4, "ffn": 512, "vocab_size": 2000}
+
+
+def spec(data: Path) -> dict[str, Any]:
+    train, valid = ({"path": str(data / f"{split}.csv"), "columns": COLUMNS} for split in ("train", "valid"))
+    return {
+        "models": {"anchor": {"new": SIZES, "languages": ["id", "mak"], "dropout": 0.15}},
+        "data": {"train": [train], "valid": [valid], "directions": ["id:mak"]},
+        "training": {
+            "epochs": 20,
+            "lr": 0.003,
+            "tokens_per_step": 1024,
+            "valid_steps": 0.1,
+            "valid_rows": 200,
+            "log_steps": 100,
+        },
+    }
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--name", default="makassarese", help="the run's folder within --work")
+    options = arguments.parse_args()
+    arm = Arm(options.work / options.name).train(spec(options.data), options.set)
+    rows = list(read(Corpus(options.data / f"{options.split}.csv", columns=COLUMNS)))
+    sources, references = ([normalise(row.texts[code]) for row in rows] for code in COLUMNS.values())
+    path = arm.run.with_suffix(".id")
+    path.write_text("".join(f"{line}\n" for line in sources), encoding="utf-8")
+    # Training saw whole posts, so they are translated whole.
+    outputs = couple("translate", arm.run, "--from", "id", "--to", "mak", "--input", path, "--no-split")
+    report("copying", **_scores(sources, references))
+    report("new", **_scores(outputs.splitlines(), references), **arm.costs())
+
+
+def _scores(outputs: list[str], references: list[str]) -> dict[str, Any]:
+    """Lower-cased, as the published scores are."""
+    metrics = {"bleu": BLEU(lowercase=True), "chrf++": CHRF(word_order=2, lowercase=True)}
+    scores = {
+        name: round(metric.corpus_score(outputs, [references]).score, 1) for name, metric in metrics.items()
+    }
+    return scores | {"signatures": {name: str(metric.get_signature()) for name, metric in metrics.items()}}
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""The model or run that a language is added to, as far as it can be known without its weights."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from couple.models.blueprint import Manifest, Source
+from couple.models.families import family_of
+from couple.models.source import load_config, load_tokenizer, published_languages
+from couple.runs.checkpoint import SYSTEM
+from couple.runs.opening import is_saved, weights_folder
+from langbins.languages import best_match
+
+
+@dataclass(frozen=True)
+class Base:
+    # As a spec gives them, the anchor first.
+    models: dict[str, dict[str, Any]]
+    # A side that a pretrained model does not name is None, and is taken to hold any language.
+    reads: list[str] | None
+    writes: list[str] | None
+    decoder_only: bool
+    # What a corpus's `translate` names to have it translate.
+    teacher: str
+
+    @staticmethod
+    def named(name: str) -> "Base":
+        path = Path(name).absolute()
+        if is_saved(path):
+            manifest = Manifest.model_validate_json((weights_folder(path) / SYSTEM).read_bytes())
+            signals = [manifest.learned(model) for model in manifest.models]
+            return Base(
+                {model: {"from": {"run": str(path), "model": model}} for model in manifest.models},
+                [language for own in signals for language in own.reads],
+                [language for own in signals for language in own.writes],
+                signals[0].decoder_only,
+                str(path),
+            )
+        source = Source(name=str(path) if path.exists() or name.startswith(".") else name)
+        reads, writes = published_languages(source)
+        family = family_of(load_config(source), load_tokenizer(source))
+        return Base(
+            {"anchor": {"from": source.name}}, reads or None, writes or None, family.decoder_only, "anchor"
+        )
+
+    def can_read(self, language: str) -> bool:
+        return self._can(self.reads, language)
+
+    def can_write(self, language: str) -> bool:
+        return self._can(self.writes, language)
+
+    def _can(self, side: list[str] | None, language: str) -> bool:
+        # A decoder-only model is fine-tuned, and a prompt can name any language.
+        return side is None or self.decoder_only or best_match(language, side) is not None

@@ -1,0 +1,47 @@
+"""A validation set for data that comes without one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from langbins.bins import Direction
+from langbins.cleaning import Cleaning, select
+from langbins.errors import InputError
+from langbins.table import Table
+
+_SHARE = 0.05
+_MOST = 300
+_FEWEST_PAIRS = 20
+
+
+def held_out(
+    tables: Sequence[Table], directions: Sequence[Direction], cleaning: Cleaning
+) -> list[dict[str, str]]:
+    """A share of each language pair's clean rows, chosen by content, so that the same data gives the same."""
+    chosen: set[tuple[int, int]] = set()
+    pairs = {Direction(*sorted(direction)) for direction in directions}
+    for pair in pairs:
+        holding = [index for index, table in enumerate(tables) if set(pair) <= table.columns.keys()]
+        kept = select([tables[index] for index in holding], pair, cleaning)
+        count = min(int(_SHARE * sum(len(selection.rows) for selection in kept)), _MOST)
+        # Among pairs of a multi-way corpus, the language that they share must do the choosing.
+        shared = max(pair, key=lambda code: sum(code in other for other in pairs))
+        candidates = []
+        for index, selection in zip(holding, kept, strict=True):
+            hashes = tables[index].columns[shared].hashes[selection.rows]
+            candidates += [(hashes[at], index, int(selection.rows[at])) for at in np.argsort(hashes)[:count]]
+        chosen |= {(index, row) for _, index, row in sorted(candidates)[:count]}
+    if not chosen:
+        raise InputError(
+            f"The data has fewer than {_FEWEST_PAIRS} clean pairs, too few to hold some out for validation. "
+            "Give more --data, or give --valid."
+        )
+    languages = {code for pair in pairs for code in pair}
+    return [
+        {
+            code: column[row]
+            for code, column in tables[index].columns.items()
+            if code in languages and column[row]
+        }
+        for index, row in sorted(chosen)
+    ]

@@ -1,0 +1,182 @@
+"""Chooses the directions that a model can serve, and writes the spec that trains them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from couple.adding.addition import Addition, Method
+from couple.adding.base import Base
+from langbins.bins import Direction
+from langbins.corpus import Corpus
+from langbins.errors import InputError
+from langbins.languages import best_match, english_name
+from langbins.table import Table
+
+# An own vocabulary brings few sentences to learn from, so a new model is narrow, whatever its anchor.
+_NEW_WIDTH = 256
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`tables` are those of `addition.data`."""
+
+    addition: Addition
+    base: Base
+    tables: Sequence[Table]
+
+    @property
+    def method(self) -> Method:
+        return self.addition.method or (Method.lora if self.base.decoder_only else Method.derive)
+
+    @property
+    def adds_a_tag(self) -> bool:
+        """To the model's own, which is when `like` has something to start from."""
+        return self.method is not Method.new and not self.base.decoder_only
+
+    @cached_property
+    def obstacles(self) -> dict[Direction, str | None]:
+        """Each direction of the data to or from the language, and why it is not trained, if it is not."""
+        pairs = [
+            Direction(own, other)
+            for table in self.tables
+            for own in self._own_codes(table)
+            for other in table.columns
+            if other not in self._own_codes(table)
+        ]
+        both_ways = [way for own, other in pairs for way in (Direction(other, own), Direction(own, other))]
+        return {direction: self._obstacle(direction) for direction in both_ways}
+
+    @property
+    def directions(self) -> list[Direction]:
+        return [direction for direction, obstacle in self.obstacles.items() if obstacle is None]
+
+    @property
+    def taught(self) -> list[Direction]:
+        return [Direction(self.addition.language, target) for target in self.addition.teach]
+
+    @property
+    def unused(self) -> list[str]:
+        """The names of the corpora that train nothing."""
+        return [table.name for table in self.tables if not self._corpus_directions(table)]
+
+    def spec(self, valid: Sequence[Corpus]) -> dict[str, Any]:
+        self._require_possible()
+        train = []
+        for corpus, table in zip(self.addition.data, self.tables, strict=True):
+            if directions := self._corpus_directions(table):
+                entry = _entry(corpus, {code for direction in directions for code in direction}, table)
+                train.append(entry | {"directions": list(map(str, directions))})
+        train += [entry for direction in self.taught for entry in self._teaching(direction)]
+        return {"models": self._models(), "data": {"train": train, "valid": list(map(_entry, valid))}}
+
+    def _require_possible(self) -> None:
+        addition, base = self.addition, self.base
+        if base.decoder_only and self.method.freezes:
+            raise InputError(
+                f"{addition.model} is decoder-only, so no other model can be coupled to it. "
+                "Use --method lora or --method finetune."
+            )
+        if len(base.models) > 1 and not self.method.freezes:
+            raise InputError(
+                f"Fine-tuning would move the anchor from under the other models of {addition.model}. "
+                "Use --method derive or --method new."
+            )
+        if not self.obstacles:
+            held = "; ".join(
+                f"{table.name} holds {', '.join(table.columns) or 'no text'}" for table in self.tables
+            )
+            raise InputError(
+                f'The data has no translations to or from "{addition.language}": {held}. '
+                "Check --language, or name the files' languages with --languages or --columns."
+            )
+        if not self.directions and not self.taught:
+            reasons = "".join(f"\n  {direction}: {reason}" for direction, reason in self.obstacles.items())
+            raise InputError(
+                f"Nothing can be trained.{reasons}\nGive data that pairs {addition.language} with a language "
+                "that the model has, or use another model."
+            )
+
+    def _own_codes(self, table: Table) -> list[str]:
+        language = self.addition.language
+        if language in table.columns:
+            return [language]
+        return [code for code in table.columns if best_match(code, [language])]
+
+    def _obstacle(self, direction: Direction) -> str | None:
+        base, language = self.base, self.addition.language
+        into = direction.target in {code for table in self.tables for code in self._own_codes(table)}
+        if into and not base.can_read(direction.source):
+            return f"the model does not read {english_name(direction.source)}."
+        if not into and not base.can_write(direction.target):
+            return f"the model does not write {english_name(direction.target)}."
+        if self.method.freezes and language in ((base.writes if into else base.reads) or []):
+            return "the model has this direction already. To improve it, use --method lora."
+        return None
+
+    def _corpus_directions(self, table: Table) -> list[Direction]:
+        """Text in the language alone is denoised."""
+        if list(table.columns) == self._own_codes(table):
+            return [Direction(code, code) for code in table.columns]
+        return [direction for direction in self.directions if set(direction) <= table.columns.keys()]
+
+    def _teaching(self, direction: Direction) -> list[dict[str, Any]]:
+        """The model translates each corpus's other side, and that translation becomes the target."""
+        if not self.base.can_write(direction.target):
+            raise InputError(
+                f"{self.addition.model} cannot teach {english_name(direction.target)}, "
+                "which it does not write. Leave it out of --teach."
+            )
+        entries = []
+        for corpus, table in zip(self.addition.data, self.tables, strict=True):
+            own = self._own_codes(table)
+            pivots = [code for code in table.columns if code not in own and self.base.can_read(code)]
+            if own and pivots and direction.target not in table.columns:
+                translate = {"direction": f"{pivots[0]}:{direction.target}", "with": self.base.teacher}
+                entry = _entry(corpus, {*own, pivots[0]}, table)
+                entries.append(entry | {"directions": [str(direction)], "translate": translate})
+        if not entries:
+            raise InputError(
+                f"--teach {direction.target} needs a corpus without {english_name(direction.target)} "
+                f"that pairs {direction.source} with a language that the model reads. Leave it out."
+            )
+        return entries
+
+    def _models(self) -> dict[str, Any]:
+        addition, base = self.addition, self.base
+        anchor = next(iter(base.models))
+        models = {name: model | {"train": "none"} for name, model in base.models.items()}
+        like = {"like": addition.like} if addition.like else {}
+        if not self.method.freezes:
+            models[anchor]["train"] = "lora" if self.method is Method.lora else "all"
+            if base.decoder_only:
+                used = [code for direction in (*self.directions, *self.taught) for code in direction]
+                models[anchor]["languages"] = sorted({*(base.reads or []), *(base.writes or []), *used})
+            else:
+                models[anchor] |= {"vocabulary": "extend"} | like
+            return models
+        made = (
+            {"derive": {"from": anchor} | like}
+            if self.method is Method.derive
+            else {"new": {"width": _NEW_WIDTH}}
+        )
+        name = re.sub(r"\W+", "-", english_name(addition.language).lower()).strip("-")
+        while name in models:
+            name += "-2"
+        return models | {name: made | {"languages": [addition.language]}}
+
+
+def _entry(corpus: Corpus, used: set[str] | None = None, table: Table | None = None) -> dict[str, Any]:
+    """A corpus as a spec gives it. Languages not `used` stay out, so that no vocabulary learns them."""
+    spare = used is not None and table is not None and bool(table.columns.keys() - used)
+    languages = list(corpus.languages) or (sorted(used) if used and spare else [])
+    if corpus.path:
+        entry: dict[str, Any] = {"path": str(corpus.path.absolute()), "languages": languages}
+    else:
+        files = {
+            code: str(path.absolute()) for code, path in corpus.files.items() if not used or code in used
+        }
+        entry = {"files": files}
+    entry |= {"columns": dict(corpus.columns), "encoding": corpus.encoding}
+    return {key: value for key, value in entry.items() if value}

@@ -1,0 +1,75 @@
+"""Turns an addition into a spec, and leaves that and the held-out rows in the run's folder."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from couple.adding.addition import Addition
+from couple.adding.base import Base
+from couple.adding.holdout import held_out
+from couple.adding.recipe import Recipe
+from couple.console import say, warn
+from couple.data.corpora import cleaning_of
+from couple.runs import checkpoint
+from couple.runs.folder import INPUTS, Run
+from couple.spec.loading import load_spec, with_settings
+from langbins.cleaning import Cleaning
+from langbins.corpus import Corpus
+from langbins.errors import InputError
+from langbins.store import Store
+
+
+def write_spec(addition: Addition, run: Run, store: Store) -> dict[str, Any]:
+    """Returns the spec. A run that has a checkpoint keeps its files, since a resume is compared with them."""
+    tables = [store.table(corpus, Cleaning()) for corpus in addition.data]
+    recipe = Recipe(addition, Base.named(addition.model), tables)
+    inputs = run.path.absolute() / INPUTS
+    valid = inputs / "valid.jsonl"
+    spec = with_settings(recipe.spec(addition.valid or [Corpus(valid)]), addition.settings)
+    clean = load_spec(spec).data.clean
+    _announce(recipe)
+    if run.steps():
+        return spec
+
+    files = {inputs / "spec.json": checkpoint.as_text(load_spec(spec).as_json(given_only=True))}
+    if not addition.valid:
+        if not clean.overlap:
+            raise InputError(
+                "Held-out rows are kept out of training by data.clean.overlap. Keep it, or give --valid."
+            )
+        if not recipe.directions:
+            raise InputError(
+                f"The data has no {recipe.taught[0]} pairs to validate on. Give some as --valid."
+            )
+        rows = held_out(tables, recipe.directions, cleaning_of(clean))
+        files[valid] = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        say(f"{len(rows):,} rows are held out for validation, in {valid}. Training drops them as overlap.")
+    _write(run, files)
+    say(f"The spec is {inputs / 'spec.json'}.\n")
+    return spec
+
+
+def _announce(recipe: Recipe) -> None:
+    addition, base = recipe.addition, recipe.base
+    directions = ", ".join(map(str, [*recipe.directions, *recipe.taught]))
+    say(
+        f'Adding "{addition.language}" to {addition.model} by the method {recipe.method}. It trains {directions}.'
+    )
+    for direction, obstacle in recipe.obstacles.items():
+        if obstacle:
+            say(f"It cannot train {direction}: {obstacle}")
+    if None in (base.reads, base.writes) and not base.decoder_only:
+        warn(f"{addition.model} does not name its languages, so it is taken to have those of the data.")
+    for name in recipe.unused:
+        warn(f"{name} is not used, since it holds none of these directions.")
+    if addition.like and not recipe.adds_a_tag:
+        warn(f"--like has no effect with the method {recipe.method} on this model.")
+    if not recipe.method.freezes:
+        warn("Fine-tuning changes how the model translates its old languages.")
+
+
+def _write(run: Run, files: dict[Path, str]) -> None:
+    with run.claimed():
+        for path, text in files.items():
+            path.parent.mkdir(exist_ok=True)
+            checkpoint.replace_text(path, text)

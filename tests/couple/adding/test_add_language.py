@@ -1,0 +1,164 @@
+import json
+
+import pytest
+from safetensors.torch import load_file
+
+import couple as api
+from couple.runs.folder import Run
+from tests import tiny
+from tests.commands import SAMPLES, couple, events
+
+SHORT = ["--set=training.steps=3", "--set=training.tokens_per_step=128", "--set=training.valid_rows=2"]
+
+
+def lines(language, count=40, split="train"):
+    return (SAMPLES / f"{split}.{language}").read_text(encoding="utf-8").splitlines()[:count]
+
+
+def table(path, count=40, split="train", **columns):
+    """`columns` maps a header to the sample language whose text it gets."""
+    rows = zip(*([header, *lines(code, count, split)] for header, code in columns.items()), strict=True)
+    path.write_text("".join("\t".join(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def add(model, language, run, *arguments, status=0):
+    return couple(
+        "add-language", model, "--language", language, "--output", run, *SHORT, *arguments, status=status
+    )
+
+
+def spec_of(run):
+    return json.loads((run / "inputs/spec.json").read_text(encoding="utf-8"))
+
+
+def routes(run):
+    return {route for event in events(run) for route in event["routes"]}
+
+
+@pytest.fixture(scope="module")
+def livonian(tmp_path_factory):
+    """The sample's Czech text plays a language that NLLB lacks."""
+    folder = tmp_path_factory.mktemp("livonian")
+    data = table(folder / "memory.tsv", English="en", Livonian="cs")
+    return folder / "run", add(tiny.folder("nllb"), "liv", folder / "run", "--like", "et", "--data", data)
+
+
+def test_it_trains_both_ways_and_ends_with_scores_and_the_proof(livonian):
+    run, result = livonian
+    assert spec_of(run)["models"]["livonian"] == {
+        "derive": {"from": "anchor", "like": "et"},
+        "languages": ["liv"],
+    }
+    assert routes(run) == {"anchor:livonian", "livonian:anchor"}
+    assert "en:liv" in result.out and "liv:en" in result.out and "chrF++" in result.out
+    assert [line.split() for line in result.out.splitlines() if "en:de" in line] == [["en:de", "2", "2"]]
+    assert "The old directions are unchanged" in result.out
+
+
+def test_the_result_serves_the_anchors_languages_as_before(livonian):
+    run, _ = livonian
+    stored = load_file(Run(run).best() / "weights.safetensors")
+    assert stored and not [name for name in stored if name.startswith("anchor.")]
+    ours, stock = (
+        api.load(path).translate(lines("fr", 3), "fr", "de") for path in (run, tiny.folder("nllb"))
+    )
+    assert ours == stock
+
+
+def test_held_out_rows_are_real_pairs_and_are_not_trained_on(livonian):
+    run, result = livonian
+    held = [
+        json.loads(line) for line in (run / "inputs/valid.jsonl").read_text(encoding="utf-8").splitlines()
+    ]
+    assert len(held) == 2
+    assert {(row["en"], row["liv"]) for row in held} <= set(zip(lines("en"), lines("cs"), strict=True))
+    assert ["en:liv", "anchor:livonian", "38"] in [line.split()[:3] for line in result.err.splitlines()]
+
+
+def test_a_stopped_command_resumes_to_the_same_weights(livonian, tmp_path):
+    whole, _ = livonian
+    arguments = [
+        tiny.folder("nllb"),
+        "liv",
+        tmp_path / "run",
+        "--like",
+        "et",
+        "--data",
+        whole.parent / "memory.tsv",
+    ]
+    assert add(*arguments, "--stop-after", 1).out == ""
+    add(*arguments)
+    first, second = (Run(run).checkpoint(3) / "weights.safetensors" for run in (whole, tmp_path / "run"))
+    assert first.read_bytes() == second.read_bytes()
+
+
+def test_other_data_for_a_started_run_is_refused_and_its_inputs_stay(livonian, tmp_path):
+    run, _ = livonian
+    before = {path: path.read_bytes() for path in (run / "inputs").iterdir()}
+    data = table(tmp_path / "memory.tsv", 60, English="en", Livonian="cs")
+    assert (
+        "data.train.0" in add(tiny.folder("nllb"), "liv", run, "--like", "et", "--data", data, status=2).err
+    )
+    assert {path: path.read_bytes() for path in (run / "inputs").iterdir()} == before
+
+
+def test_a_run_takes_a_further_language_and_the_two_translate_into_each_other(livonian, tmp_path):
+    first, _ = livonian
+    data = table(tmp_path / "voro.tsv", vro="fr", en="en")
+    result = add(first, "vro", tmp_path / "run", "--data", data, "--method", "new")
+    assert list(spec_of(tmp_path / "run")["models"]) == ["anchor", "livonian", "võro"]
+    assert "The old directions are unchanged" in result.out
+    before, after = (api.load(run) for run in (first, tmp_path / "run"))
+    assert after.translate(lines("en", 2), "en", "liv") == before.translate(lines("en", 2), "en", "liv")
+    assert len(after.translate(lines("cs", 2), "liv", "vro")) == 2
+    refused = add(first, "vro", tmp_path / "other", "--data", data, "--method", "lora", status=2)
+    assert "--method derive" in refused.err
+
+
+def test_t5_says_what_it_cannot_serve_and_teaches_what_has_no_data(tmp_path):
+    files = [tmp_path / name for name in ("train.en", "train.cs", "more.cs")]
+    for path, text in zip(files, [lines("en", 20), lines("cs", 20), lines("cs", 8, "test")], strict=True):
+        path.write_text("\n".join(text) + "\n", encoding="utf-8")
+    result = add("google-t5/t5-small", "Czech", tmp_path / "run", "--data", *files, "--teach", "de")
+    assert "It cannot train cs:en: the model does not write English." in result.err
+    trained = [corpus["directions"] for corpus in spec_of(tmp_path / "run")["data"]["train"]]
+    assert trained == [["en:cs"], ["cs:cs"], ["cs:de"]]
+    old = [
+        line.split()
+        for line in result.out.splitlines()
+        if line.split()[:1] in (["en:de"], ["en:fr"], ["en:ro"])
+    ]
+    assert old == [[direction, "1", "1"] for direction in ("en:de", "en:fr", "en:ro")]
+
+
+@pytest.mark.parametrize(("family", "method"), [("nllb", "finetune"), ("nllb", "lora"), ("llama", None)])
+def test_fine_tuning_says_that_it_changes_the_old_languages(tmp_path, family, method):
+    data = table(tmp_path / "train.tsv", en="en", liv="cs", vro="fr")
+    valid = table(tmp_path / "valid.tsv", 2, "valid", en="en", liv="cs")
+    chosen = ["--method", method] if method else ["--languages", "en,liv"]
+    result = add(tiny.folder(family), "liv", tmp_path / "run", "--data", data, "--valid", valid, *chosen)
+    assert "Fine-tuning changes" in result.err and "its old directions have changed" in result.out
+    assert routes(tmp_path / "run") == {"anchor:anchor"}
+    assert not (tmp_path / "run/inputs/valid.jsonl").exists()
+    assert "vro" not in json.dumps(spec_of(tmp_path / "run"))
+
+
+@pytest.mark.parametrize(
+    ("family", "language", "columns", "more", "message"),
+    [
+        ("nllb", "liv", {"en": "en", "vro": "cs"}, [], "holds en, vro"),
+        ("nllb", "cs", {"en": "en", "cs": "cs"}, [], "has this direction already"),
+        ("nllb", "liv", {"vro": "en", "liv": "cs"}, [], "does not read Võro"),
+        ("nllb", "liv", {"en": "en", "liv": "cs", "count": 5}, [], "give --valid"),
+        ("nllb", "liv", {"en": "en", "liv": "cs"}, ["--teach", "vro"], "cannot teach"),
+        ("nllb", "liv", {"en": "en", "liv": "cs"}, ["--set", "data.clean.overlap=false"], "give --valid"),
+        ("gpt2", "liv", {"en": "en", "liv": "cs"}, ["--method", "derive"], "--method lora"),
+    ],
+)
+def test_what_cannot_work_is_refused_and_leaves_nothing(tmp_path, family, language, columns, more, message):
+    data = table(tmp_path / "data.tsv", **columns)
+    assert (
+        message in add(tiny.folder(family), language, tmp_path / "run", "--data", data, *more, status=2).err
+    )
+    assert not (tmp_path / "run").exists()
