@@ -65,9 +65,14 @@ def show_table(
         table.add_column(Text(printable(name)), justify=justify, overflow="fold")
     for row in cells[:most]:
         table.add_row(*map(Text, row))
-    rest = len(cells) - table.row_count
-    ending = f"  and {rest:,} more\n" if rest else ""
-    console(results=results).print(Text(printable(title), style="bold"), table, ending, sep="\n")
+    terminal, lines = console(results=results), [Text(printable(title), style="bold")]
+    for segments in terminal.render_lines(table, pad=False):
+        lines.append(Text.assemble(*((segment.text, segment.style or "") for segment in segments)))
+        # rich pads the last column too.
+        lines[-1].rstrip()
+    if rest := len(cells) - table.row_count:
+        lines.append(Text(f"  and {rest:,} more"))
+    terminal.print(*lines, "", sep="\n", soft_wrap=True)
 
 
 class Activity:

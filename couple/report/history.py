@@ -32,11 +32,10 @@ class Curve:
                 self._add(index // 2, sums)
 
     def points(self, most: int = _MOST_POINTS) -> list[Point]:
+        """Evenly picked where there are more than `most`, with the first and the last."""
         sums = list(self._sums.values())
         if len(sums) > most:
-            size = math.ceil(len(sums) / most)
-            groups = (sums[start : start + size] for start in range(0, len(sums), size))
-            sums = [[*map(sum, zip(*group, strict=True))] for group in groups]
+            sums = [sums[round(index * (len(sums) - 1) / (most - 1))] for index in range(most)]
         return [(steps / count, total / count) for count, steps, total in sums]
 
     def __bool__(self) -> bool:

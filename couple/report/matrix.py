@@ -34,7 +34,7 @@ def validated(best: Event | None, untrained: Collection[str]) -> list[Matrix]:
         loss = "" if own["loss"] is None else f", loss {own['loss']:.2f}"
         detail = f"{direction}: {own['rows']:,} rows{loss}"
         cells[direction] = Cell(own["chrf++"], direction in untrained, detail)
-    return [_matrix("Validation chrF++", f"step {best['step']:,}, the best; greedy", cells)]
+    return [_matrix("Validation chrF++", f"data.valid\nstep {best['step']:,}, the best; greedy", cells)]
 
 
 def tested(scores: Iterable[Recorded]) -> list[Matrix]:
@@ -46,7 +46,7 @@ def tested(scores: Iterable[Recorded]) -> list[Matrix]:
         seen[own.corpus, own.beams, own.direction] += 1
     matrices = []
     for (corpus, beams, other), group in groups.items():
-        about = f"{corpus}; {group[0].checkpoint}; {f'{beams} beams' if beams > 1 else 'greedy'}"
+        about = f"{corpus}\n{group[0].checkpoint}; {f'{beams} beams' if beams > 1 else 'greedy'}"
         for title, key in (("Test chrF++", "chrf++"), ("Test BLEU", "bleu")):
             cells = {own.direction: _cell(own, key) for own in group}
             matrices.append(_matrix(title + (", on another route" if other else ""), about, cells))

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from couple.runs.checkpoint import replace_text
 from couple.runs.folder import Run
 
-_FILE = "outline.json"
+OUTLINE = "outline.json"
 
 
 class ModelOutline(BaseModel):
@@ -38,10 +38,5 @@ class Outline(BaseModel):
     # The validation directions that the run does not train.
     untrained: list[str]
 
-    @staticmethod
-    def read(run: Run) -> "Outline | None":
-        path = run.path / _FILE
-        return Outline.model_validate_json(path.read_bytes()) if path.exists() else None
-
     def write(self, run: Run) -> None:
-        replace_text(run.path / _FILE, self.model_dump_json(indent=1))
+        replace_text(run.path / OUTLINE, self.model_dump_json(indent=1))

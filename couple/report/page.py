@@ -4,19 +4,22 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from pydantic import BaseModel
 
-from couple.console import printable, warn
+from couple.console import cells_of, is_numeric, printable, warn
+from couple.data.findings import Audit, Table
 from couple.report.chart import Chart, chart
 from couple.report.history import History
 from couple.report.matrix import tested, validated
-from couple.report.outline import Outline
+from couple.report.outline import OUTLINE, Outline
 from couple.runs import checkpoint
 from couple.runs.folder import Run
 from couple.translate.recorded import recorded_scores
 
+Facts = TypeVar("Facts", bound=BaseModel)
 NAME = "report.html"
 # With more directions than this, each target language gets a chart of its own.
 _DIRECTIONS_A_CHART = 10
@@ -42,7 +45,7 @@ def refresh(run: Run, history: History | None = None, *, training: bool = False)
 
 
 def _render(run: Run, history: History, training: bool) -> str:
-    spec, outline = checkpoint.read_json(run.path / checkpoint.SPEC), Outline.read(run)
+    spec, outline, audit = run.spec(), _read(Outline, run.path / OUTLINE), _read(Audit, run.audit)
     step = max([history.step, *run.steps()])
     steps = max(step, outline.steps) if outline else step
     # Matching test scores to a checkpoint reads all its weights, and training is about to replace it.
@@ -50,7 +53,7 @@ def _render(run: Run, history: History, training: bool) -> str:
     results = history.best["directions"] if history.best else {}
     return _template().render(
         name=run.path.resolve().name,
-        status="Training" if training else _status(run, steps, spec["training"]["patience"]),
+        status="Training" if training else _status(run, steps, spec.training.patience),
         written=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
         step=step,
         steps=steps,
@@ -61,8 +64,28 @@ def _render(run: Run, history: History, training: bool) -> str:
         by_target=_charts_by_target(history, step),
         matrices=[*validated(history.best, outline.untrained if outline else []), *tested(evaluated)],
         samples=_by_target(results),
-        spec=checkpoint.as_text(spec),
+        audit=audit,
+        tables=[*_bins(audit), *audit.tables()] if audit else [],
+        spec=checkpoint.as_text(spec.as_json()),
     )
+
+
+def _read(kind: type[Facts], path: Path) -> Facts | None:
+    """The rest of the page is worth having without it."""
+    try:
+        return kind.model_validate_json(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def _bins(audit: Audit) -> list[Table]:
+    staged = any(bin_.stages != audit.bins[0].stages for bin_ in audit.bins)
+    rows = [
+        (bin_.direction, bin_.route, bin_.rows, bin_.tokens, f"{bin_.share:.1%}")
+        + (", ".join(map(str, bin_.stages)),) * staged
+        for bin_ in audit.bins
+    ]
+    return [Table("Bins", ("direction", "route", "rows", "tokens", "share") + ("stages",) * staged, rows)]
 
 
 def _status(run: Run, steps: int, patience: int | None) -> str:
@@ -123,7 +146,7 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["count"] = _count
+    environment.filters |= {"count": _count, "cells": cells_of, "is_numeric": is_numeric}
     return environment.get_template("page.html")
 
 
