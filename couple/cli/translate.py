@@ -77,7 +77,8 @@ def translate(
     team = Team.join(device)
     translator = open_translator(runs, team, options.locations(models), [direction])
     framing = translator.framing(direction, route, variety)
-    progress, remarks, kept = Progress(f"Translating {direction}", total), Remarks(), []
+    progress, remarks = Progress(f"Translating {direction}", total), Remarks()
+    kept: list[str] = []
 
     def consume(lines: list[str]) -> None:
         with nullcontext() if text.is_terminal else progress.shown() as advance:

@@ -82,7 +82,7 @@ def _test_sets(tables: Sequence[Table], patterns: Sequence[str]) -> dict[Directi
                 f"{table.name} holds {', '.join(table.columns) or 'no text'}" for table in tables
             )
             raise InputError(
-                f"There is nothing to score for {pattern}: {found}. "
+                f"There is nothing to score{'' if pattern == '*:*' else f' for {pattern}'}: {found}. "
                 "Give sources with their references, such as test.en test.de."
             )
     return sets

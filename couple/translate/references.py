@@ -58,7 +58,7 @@ class References:
         remarks: Remarks,
         progress: Callable[[float], None] | None = None,
     ) -> list[str]:
-        outputs = {}
+        outputs: dict[int, str] = {}
         for framing, rows in self.by_framing(translator.coupling, route):
             sources, numbers = [self.sources[row] for row in rows], [row + 1 for row in rows]
             lines = translator.run(sources, framing, decoding, remarks, progress, numbers)

@@ -63,7 +63,7 @@ class Remarks:
                 yield f"{len(numbers)} of {self.lines} lines (line {shown}): {what}."
         if self.unreadable:
             shown = " ".join(character for character, _ in self.unreadable.most_common(20))
-            yield f"Characters of the input that the model does not know ({self.unreadable.total():,}): {shown}"
+            yield f"Input characters that the model does not know ({self.unreadable.total():,}): {shown}"
 
     def say(self, about: str = "") -> None:
         for message in self.messages():

@@ -171,6 +171,17 @@ def test_recorded_scores_are_those_of_the_present_weights(run, files):
     assert recorded_scores(run) == []
 
 
+def test_an_export_scores_as_its_run_and_stays_as_it_is(run, files, tmp_path):
+    pack = tmp_path / "pack"
+    couple("export", run, "--output", pack, "--format", "pack")
+    before = sorted(pack.rglob("*"))
+    options = ["--directions", "cs:de", "--beams", 1, "--cache", tmp_path / "cache"]
+    own, packed = (evaluate(one, *files, *options)["directions"]["cs:de"] for one in (run, pack))
+    assert lines_of(packed) == lines_of(own)
+    assert Path(packed["translations"]).parent == tmp_path / "cache" / "evaluations"
+    assert sorted(pack.rglob("*")) == before
+
+
 def test_a_run_that_cannot_be_written_to_is_still_scored(run, files):
     (run / "evaluations").write_text("in the way")
     result = couple("evaluate", run, *files, "--beams", 1)
