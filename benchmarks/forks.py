@@ -1,5 +1,6 @@
 """Runs couple's commands in real processes, forked from one that has already paid for the imports."""
 
+import gc
 import multiprocessing
 import os
 import socket
@@ -21,10 +22,12 @@ CONTEXT.set_forkserver_preload(
         "transformers.models.auto.modeling_auto",
         "transformers.models.auto.tokenization_auto",
         "transformers.models.m2m_100.modeling_m2m_100",
+        "transformers.models.t5.modeling_t5",
         "peft",
         "sacrebleu",
     ]
 )
+LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 _MOST_SECONDS = 600
 
 
@@ -64,9 +67,6 @@ class Forks(AbstractContextManager):
             process.join()
 
 
-LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
-
-
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -80,6 +80,8 @@ def _work(
 
     from couple.cli.main import main
 
+    # A collection would copy every page that the imports left.
+    gc.freeze()
     os.environ.update(variables, RANK=str(rank), LOCAL_RANK=str(rank), OMP_NUM_THREADS="1")
     torch.set_num_threads(1)
     with log.open("ab") as file:

@@ -52,9 +52,9 @@ def check_launch() -> None:
     for variable in ("SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE"):
         if int(os.environ.get(variable, 1)) > 1 and "WORLD_SIZE" not in os.environ:
             raise InputError(
-                f"{os.environ[variable]} tasks were started ({variable}), and each would train on its own as the "
-                "main process. Start one task a node, and let it run torchrun or, on one node, --processes. "
-                "If the tasks are meant to be separate jobs, set WORLD_SIZE=1."
+                f"{os.environ[variable]} tasks were started ({variable}), and each would train on its "
+                "own as the main process. Start one task a node, and let it run torchrun or, on one node, "
+                "--processes. If the tasks are meant to be separate jobs, set WORLD_SIZE=1."
             )
     if world_size() > 1 and (
         missing := [key for key in ("RANK", "MASTER_ADDR", "MASTER_PORT") if key not in os.environ]
@@ -76,7 +76,7 @@ def processes_to_start(wanted: int | None) -> int:
 
 
 def _asked_of_accelerate() -> int:
-    """Without --multi_gpu, `accelerate launch` starts one process, and of any others only sets the address."""
+    """Without --multi_gpu, `accelerate launch` starts one process. Only MASTER_ADDR hints at more."""
     if "WORLD_SIZE" in os.environ or not {"ACCELERATE_MIXED_PRECISION", "MASTER_ADDR"} <= os.environ.keys():
         return 1
     import psutil

@@ -35,8 +35,8 @@ def write(folder: Path, files: Mapping[str, Any]) -> None:
             seal(partial)
     except (OSError, SafetensorError) as error:
         raise InputError(
-            f"Cannot save {folder}: {getattr(error, 'strerror', None) or error}. Earlier checkpoints are intact. "
-            "Make room on the disk, then run the same command again."
+            f"Cannot save {folder}: {getattr(error, 'strerror', None) or error}. Earlier checkpoints are "
+            "intact. Make room on the disk, then run the same command again."
         ) from None
 
 

@@ -76,7 +76,7 @@ class Run:
         return sorted((int(match[1]) for match in names if match), reverse=True)
 
     def resume_step(self) -> int | None:
-        """The newest whole checkpoint's step. Damaged ones are set aside, so that their steps can be saved again."""
+        """The newest whole checkpoint's step. Damaged ones are set aside, to be saved again."""
         for step in self.steps():
             folder = self.checkpoint(step)
             if (problem := checkpoint.damage(folder)) is None:
@@ -160,7 +160,8 @@ class Run:
             name for name in names if name not in (_LOCK, INPUTS) and not name.startswith(PARTIAL)
         ]:
             raise InputError(
-                f"{self.path} is not a run, and holds something else ({foreign[0]}). Use a new or empty --output."
+                f"{self.path} is not a run, and holds something else ({foreign[0]}). "
+                "Use a new or empty --output."
             )
 
 

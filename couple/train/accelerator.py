@@ -61,7 +61,7 @@ class Accelerator:
         return {name: tensor.cpu() for name, tensor in whole if self.team.is_first}
 
     def seed(self, seed: int) -> None:
-        """LayerDrop draws on the CPU, dropout on the device. `torch.manual_seed` takes a stack trace for each kind."""
+        """LayerDrop draws on the CPU, dropout on the device. `torch.manual_seed` is far slower."""
         torch.default_generator.manual_seed(seed)
         if self.team.device.type != "cpu":
             torch.get_device_module(self.team.device).manual_seed(seed)
@@ -86,7 +86,7 @@ class Accelerator:
     def step(
         self, used: Sequence[str], rate: float, losses: Tensor, votes: Sequence[float], measure: bool
     ) -> Update:
-        """Updates the `used` parameters. `Update.tallies` are the `losses` and `votes`, summed over processes."""
+        """Updates the `used` parameters. `Update.tallies` are all processes' `losses` and `votes`, summed."""
         gradients, scale = self._summed_gradients(used), self._scale
         votes_here = torch.tensor(votes, dtype=losses.dtype).to(losses.device, non_blocking=losses.is_cuda)
         tallies = self.team.sum_(torch.cat([losses, votes_here]))

@@ -37,8 +37,8 @@ class Job:
                 not run.steps() or run.checkpoint(run.steps()[0]).resolve() != path.resolve()
             ):
                 raise InputError(
-                    f"{path} is not its run's newest checkpoint, and going on from it would overwrite later ones. "
-                    "Give a new --output."
+                    f"{path} is not its run's newest checkpoint, and going on from it would overwrite later "
+                    "ones. Give a new --output."
                 )
             return Job(load_spec(run.path / SPEC, settings), run)
         if is_checkpoint and path.resolve().is_relative_to(output.resolve()):

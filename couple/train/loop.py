@@ -43,7 +43,7 @@ class Trainer:
         )
 
     def train(self, stop_after: int | None) -> int | None:
-        """Goes on until the run is finished or told to stop. Returns the signal that stopped it, if one did."""
+        """Goes on until the run is finished or told to stop. Returns the signal, if one stopped it."""
         training, progress = self.prepared.spec.training, self.progress
         steps = Feed(self.prepared, self.timetable, self.accelerator.team).after(progress.step)
         with self._stopper.listening(), self.records.display.shown(), closing(steps):
@@ -96,7 +96,7 @@ class Trainer:
         return self.timetable.is_due(interval, work.step, self.prepared.steps_per_epoch)
 
     def _parameters_for(self, work: Work) -> list[str]:
-        """Those that the step's routes train. A route's first step in a stage is noted for the checkpoints."""
+        """Those that the step's routes train. Checkpoints note a route's first step in a stage."""
         prepared = self.prepared
         if work.stage != self._stage:
             prepared.enter_stage(work.stage)
@@ -124,6 +124,6 @@ class Trainer:
             more = f"; and {len(rows) - _NAMED_ROWS} more in metrics.jsonl" if len(rows) > _NAMED_ROWS else ""
             raise InputError(
                 f"The loss or gradient was not finite in {self.progress.failures} steps in a row, up to step "
-                f"{work.step}. Its rows: {'; '.join(rows[:_NAMED_ROWS])}{more}. Check them, or train again with a "
-                "lower training.lr, or with training.precision bf16 or fp32."
+                f"{work.step}. Its rows: {'; '.join(rows[:_NAMED_ROWS])}{more}. Check them, go on with "
+                "training.precision bf16 or fp32, or train into a new --output with a lower training.lr."
             )

@@ -86,6 +86,7 @@ def _out_of_memory(training: Training) -> InputError:
     key = "sentences_per_sub_batch" if training.sentences_per_sub_batch else "tokens_per_sub_batch"
     size = getattr(training, key) or _CPU_BUDGET
     return InputError(
-        f"Out of memory. Run the same command with --set training.{key}={max(size // 2, 1)}; the steps keep their "
-        "rows. If that is not enough, set training.gradient_checkpointing or training.sharding, or train fewer parts."
+        f"Out of memory. Run the same command with --set training.{key}={max(size // 2, 1)}; the steps "
+        "keep their rows. If that is not enough, set training.gradient_checkpointing or training.sharding, "
+        "or train fewer parts."
     )

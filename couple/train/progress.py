@@ -18,7 +18,7 @@ class Progress:
     seconds: float = 0.0
 
     def note_score(self, score: float, in_last_stage: bool) -> bool:
-        """Whether it is the best so far. Patience runs out only in the last stage, so that each has its turn."""
+        """Whether it is the best so far. Only the last stage spends patience, so each has its turn."""
         if self.best_score is None or score > self.best_score:
             self.best_step, self.best_score, self.validations_since_best = self.step, score, 0
             return True

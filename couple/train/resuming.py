@@ -86,7 +86,8 @@ class Resume:
         """The warm-up and the stages' borders stay, and the decay is stretched."""
         if steps < timetable.steps:
             key = "epochs" if self.stored.training.epochs else "steps"
-            line = f"it had {timetable.steps} steps (training.{key}={getattr(self.stored.training, key)}), and now has {steps}"
+            setting = f"training.{key}={getattr(self.stored.training, key)}"
+            line = f"it had {timetable.steps} steps ({setting}), and now has {steps}"
             raise _refusal(self.folder.parents[1], "it can only be made longer", [line])
         timetable.steps = steps
 
@@ -134,7 +135,7 @@ def _shown(value: Any) -> str:
 
 def _refusal(run: Path, cause: str, lines: list[str]) -> InputError:
     remedy = (
-        f"Undo the change, or train into a new --output. A resume may raise the length ({', '.join(LENGTH)}), "
-        "and change memory and record settings."
+        f"Undo the change, or train into a new --output. A resume may raise the length "
+        f"({', '.join(LENGTH)}), and change memory and record settings."
     )
     return InputError("\n  ".join([f"{run} cannot be resumed, since {cause}:", *lines]) + f"\n{remedy}")

@@ -1,5 +1,6 @@
 """A job from start to end: claim the folder, prepare or resume, train, and say how it ended."""
 
+import shlex
 import signal
 from contextlib import ExitStack
 
@@ -126,10 +127,8 @@ def _train(trainer: Trainer, run: Run, stop_after: int | None) -> int | None:
         stopped_by = trainer.train(stop_after)
     if not trainer.is_finished:
         cause = f" by {signal.Signals(stopped_by).name}" if stopped_by else ""
-        say(
-            f"Stopped{cause} after step {progress.step} of {trainer.timetable.steps}, and saved in {run.path}."
-        )
-        say(f"To go on: couple train --continue-training {run.path}")
+        say(f"Stopped{cause} after step {progress.step} of {trainer.timetable.steps}, which is saved.")
+        say(f"To go on: couple train --continue-training {shlex.quote(str(run.path))}")
         return stopped_by
 
     # A kill may have come between the last save and its pruning.
@@ -140,13 +139,10 @@ def _train(trainer: Trainer, run: Run, stop_after: int | None) -> int | None:
     how = f": {progress.validations_since_best} validations brought no better score" if early else ""
     say(f"{run.path} {'is already' if already else 'has'} finished, at step {progress.step}{how}.")
     if progress.best_step:
-        say(
-            f"The best checkpoint is that of step {progress.best_step}, with chrF++ {progress.best_score:.1f}."
-        )
+        say(f"The best checkpoint is that of step {progress.best_step} (chrF++ {progress.best_score:.1f}).")
     if already:
-        say(
-            f"To train on, raise {'training.patience' if early else 'training.epochs or training.steps'} with --set."
-        )
+        limit = "training.patience" if early else "training.epochs or training.steps"
+        say(f"To train on, raise {limit} with --set.")
     return None
 
 
@@ -154,7 +150,8 @@ def _warn_of_fp16(prepared: Prepared, accelerator: Accelerator) -> None:
     for name, model in prepared.system.models.items():
         if accelerator.precision == "fp16" and model.family.overflows_in_fp16:
             warn(
-                f'"{name}" is a T5 model, whose states often overflow in fp16. Set training.precision to bf16 or fp32.'
+                f'"{name}" is a T5 model, whose states often overflow in fp16. '
+                "Set training.precision to bf16 or fp32."
             )
 
 

@@ -57,7 +57,7 @@ class Saver:
         self._run.prune(self._training.keep_checkpoints, [progress.best_step, *for_average])
 
     def average(self, progress: Progress, validator: Validator | None) -> dict[str, Any] | None:
-        """Averages the last scheduled checkpoints, unless that is done. It leaves the average in the system."""
+        """Averages the last scheduled checkpoints, unless that is done. It spoils the system's weights."""
         steps = self._accelerator.team.on_first(lambda: self._steps_to_average(progress))
         if not steps:
             return None
@@ -120,5 +120,6 @@ def _require_finite(tensors: dict[str, Tensor], step: int) -> None:
     for name, tensor in tensors.items():
         if not tensor.isfinite().all():
             raise InputError(
-                f"At step {step}, {name} is no longer finite, so nothing was saved. Train again with a lower rate."
+                f"At step {step}, {name} is no longer finite, so nothing was saved. "
+                "Train into a new --output with a lower training.lr."
             )

@@ -1,5 +1,6 @@
 """FSDP2: each process holds a slice of every weight, and a layer is gathered only while it runs."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,6 +18,8 @@ def shard(system: System, team: Team) -> None:
     from torch.distributed.fsdp import fully_shard, register_fsdp_forward_method
 
     mesh = init_device_mesh(team.device.type, (team.size,))
+    # Nothing changes a layer's output in place, which is all that this warns of.
+    warnings.filterwarnings("ignore", "FSDP2-wrapped module .* returned a view tensor")
     _separate(system)
     for model in system.models.values():
         for unit in (*model.layers(), model.outward, model.inward):
@@ -30,7 +33,7 @@ def shard(system: System, team: Team) -> None:
 
 
 def _separate(system: System) -> None:
-    """FSDP refuses a weight that two units share, so a derived model gets slices of its own of the frozen body."""
+    """FSDP refuses a weight that two units share, so a derived model gets its own slices of the body."""
     earlier: set[nn.Parameter] = set()
     for model in system.models.values():
         own = set(model.parameters())

@@ -25,8 +25,8 @@ class Timetable:
         lengths = [max(count(stage.share or 0, steps), 1) for stage in training.stages[:-1]]
         if sum(lengths) >= steps:
             raise InputError(
-                f"training.stages: The stages before the last take {sum(lengths)} of the run's {steps} steps. "
-                "Lower their shares, or train longer."
+                f"training.stages: The stages before the last take {sum(lengths)} of the run's {steps} "
+                "steps. Lower their shares, or train longer."
             )
         return Timetable(steps, count(training.warmup, steps), list(accumulate(lengths)))
 

@@ -12,7 +12,7 @@ from tests.couple.train.small import assert_same, checkpoints, folder, spec, sta
 
 @pytest.fixture
 def scores(monkeypatch):
-    """A list of the scores that the coming validations give: a tiny run's own are too erratic to plan with."""
+    """The scores that the coming validations give: a tiny run's own are too erratic to plan with."""
     coming, validate = [], Validator.__call__
     monkeypatch.setattr(Validator, "__call__", lambda self: validate(self) | {"score": coming.pop(0)})
     return coming

@@ -1,0 +1,70 @@
+"""What can go wrong in a trainer, as preludes for `train_forked`: each takes the process's rank last."""
+
+import json
+import os
+import resource
+import sys
+
+from couple.models.system import System
+from couple.train.loop import Trainer
+
+
+def _before_each_step(action):
+    step = Trainer._step
+
+    def hooked(self, work, started):
+        action(work)
+        return step(self, work, started)
+
+    Trainer._step = hooked
+
+
+def _at(step, victim, rank, action):
+    _before_each_step(lambda work: action() if (work.step, rank) == (step, victim) else None)
+
+
+def signal_at(step, victim, number, rank):
+    _at(step, victim, rank, lambda: os.kill(os.getpid(), number))
+
+
+def crash_at(step, victim, rank):
+    _at(step, victim, rank, lambda: 1 / 0)
+
+
+def no_room_from(step, rank):
+    """The system refuses to let any file grow as large as a checkpoint's."""
+    _at(step, 0, rank, lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)))
+
+
+def nan_in(steps, victim, rank):
+    now, forward = [0], System.forward
+
+    def poisoned(self, *arguments):
+        loss, tokens = forward(self, *arguments)
+        return loss * (float("nan") if now[-1] in steps and rank == victim else 1), tokens
+
+    _before_each_step(lambda work: now.append(work.step))
+    System.forward = poisoned
+
+
+def noting_rows(path, rank):
+    """Appends a line for each pass that this process runs."""
+
+    def note(work):
+        with path.open("a") as file:
+            for each in work.passes:
+                rows = work.sub_batches[each.index].places()
+                facts = {"step": work.step, "rank": rank, "route": str(each.batch.route), "rows": rows}
+                file.write(json.dumps(facts) + "\n")
+
+    _before_each_step(note)
+
+
+def without_pickle(rank):
+    import torch
+
+    def refuse(*_arguments, **_options):
+        raise AssertionError("pickle was used")
+
+    torch.save = torch.load = torch.distributed.distributed_c10d._object_to_tensor = refuse
+    sys.addaudithook(lambda event, _arguments: refuse() if event == "pickle.find_class" else None)
