@@ -52,10 +52,7 @@ def completed(given: Spec, stored: Spec) -> Spec:
         name: _overlay(old["models"].get(name, {}), model) for name, model in new["models"].items()
     }
     for name, model in merged["models"].items():
-        for origin in {"from", "new", "derive"} - {
-            key for key, value in new["models"][name].items() if value
-        }:
-            model[origin] = None
+        model |= {key: None for key in ("from", "new", "derive") if new["models"][name].get(key) is None}
     for key, value in new.get("training", {}).items():
         if value is not None and (rival := rival_of(key)):
             merged["training"][rival] = None

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ from langbins.errors import InputError
 from langbins.formats.text import read_text
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_COMMENT = re.compile(rf"({_STRING})|//.*|/\*(?s:.*?)(?:\*/|\Z)")
+_COMMENT = re.compile(rf"({_STRING})|//.*|/\*(?s:.*?)(?:\*/|\Z)|^```\w*$", re.MULTILINE)
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 
 
@@ -85,8 +86,11 @@ def _read(path: Path) -> dict[str, Any]:
             raise InputError(f'{path} gives the key "{repeated[0]}" twice in one object. Keep one.')
         return dict(pairs)
 
+    text = _plain(read_text(path))
+    if not text.strip():
+        raise InputError(f"{path} is empty. `couple init DIR` writes a spec to start from.")
     try:
-        raw = json.loads(_plain(read_text(path)), object_pairs_hook=without_repeats)
+        raw = json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{path}, line {error.lineno}, column {error.colno}, is not JSON: {error.msg}. "
@@ -102,7 +106,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _plain(text: str) -> str:
-    """Comments and commas before a closing bracket become spaces, so that errors keep their place."""
+    """Comments, Markdown's fences and trailing commas become spaces, so that errors keep their place."""
     for pattern in (_COMMENT, _LAST_COMMA):
         text = pattern.sub(lambda match: match[1] or re.sub(r".", " ", match[0]), text)
     return text
@@ -110,10 +114,15 @@ def _plain(text: str) -> str:
 
 def _resolve_paths(spec: Spec, folder: Path) -> None:
     def absolute(path: str) -> str:
-        return os.path.normpath(folder / os.path.expanduser(path))  # noqa: PTH111 (Path's raises on ~$a.xlsx)
+        # An accent may be one character in the spec and two on the disk, as in a name from macOS.
+        names = [path, *(unicodedata.normalize(form, path) for form in ("NFC", "NFD"))]
+        # Path's own methods raise on "~$book.xlsx" and on a name that is too long.
+        places = [os.path.normpath(folder / os.path.expanduser(name)) for name in names]  # noqa: PTH111
+        return next(filter(os.path.exists, places), places[0])
 
     def folder_or_name(name: str) -> str:
-        return absolute(name) if name.startswith((".", "~")) or (folder / name).is_dir() else name
+        is_folder = name.startswith((".", "~")) or os.path.isdir(absolute(name))  # noqa: PTH112
+        return absolute(name) if is_folder else name
 
     def resolve_corpus(corpus: CorpusSpec) -> None:
         if corpus.path is not None:
@@ -130,7 +139,7 @@ def _resolve_paths(spec: Spec, folder: Path) -> None:
             model.from_.run = absolute(model.from_.run)
         elif model.from_:
             model.from_ = folder_or_name(model.from_)
-        if model.new and model.new.architecture:
+        if model.new and model.new.architecture and model.new.architecture not in spec.models:
             model.new.architecture = folder_or_name(model.new.architecture)
     for corpus in (*spec.data.train, *spec.data.valid):
         resolve_corpus(corpus)

@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, get_args
@@ -52,13 +53,15 @@ def _model_name(name: str) -> str:
 
 
 def _prompt(text: str) -> str:
-    names = [name for _, name, _, _ in string.Formatter().parse(text) if name is not None]
+    fields = string.Formatter().parse(text)
+    names = [name + (f":{form}" if form else "") for _, name, form, _ in fields if name is not None]
     for name in names:
         if name not in PROMPT_FIELDS:
             raise ValueError(f"A prompt has no field {{{name}}}. {suggestion(name, PROMPT_FIELDS)}")
     if names.count("source") > 1:
         raise ValueError("A prompt holds {source} at most once.")
-    return text
+    text.format(**dict.fromkeys(PROMPT_FIELDS, ""))  # Any other flaw raises a ValueError.
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _count_or_share(least: int, *words: str) -> Callable[[Any], Any]:

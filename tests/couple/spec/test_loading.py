@@ -178,10 +178,11 @@ def test_a_file_as_editors_save_it(tmp_path, encoding):
     [
         ("/* a\nb */ {“models”: 1}", "line 2, column 7"),
         ('{"data": 1, "data": 2}', '"data" twice'),
+        ("```json\n```\n", "is empty"),
         ("[]", "one JSON object"),
         ("[" * 100_000, "nested too deeply"),
     ],
-    ids=["curly quotes", "repeated key", "list", "deep"],
+    ids=["curly quotes", "repeated key", "empty", "list", "deep"],
 )
 def test_a_file_that_is_no_spec(tmp_path, text, message):
     assert message in mistakes(spec=write(tmp_path / "spec.json", text))[0]
@@ -196,6 +197,17 @@ def test_on_a_resume_omitted_keys_keep_their_stored_values():
     }
     (change,) = changes(stored, completed(load_spec(FULL, ["training.seed=6"]), stored))
     assert (change.key, change.allowed) == ("training.seed", False)
+
+
+def test_a_new_model_of_defaults_resumes():
+    stored = load_spec(LEAST, ["models.anchor.new.width=8"])
+    assert changes(stored, completed(load_spec(LEAST), stored)) == []
+
+
+def test_a_path_is_found_in_either_normal_form(tmp_path):
+    corpus = write(tmp_path / "to\u0303lked.tsv", "")
+    spec = load_spec(LEAST, [f"data.train={tmp_path}/t\u00f5lked.tsv"])
+    assert corpus.samefile(spec.data.train[0].path)
 
 
 @pytest.mark.parametrize("command", ["check", "train"])
