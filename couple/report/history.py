@@ -94,8 +94,10 @@ class History:
 
     def group(self, prefix: str) -> dict[str, Curve]:
         """The curves named PREFIX/..., by the rest of their name."""
-        split = ((*name.split("/", 1), curve) for name, curve in self.curves.items())
-        return {name: curve for group, name, curve in split if group == prefix and curve}
+        start = prefix + "/"
+        return {
+            name[len(start) :]: own for name, own in self.curves.items() if name.startswith(start) and own
+        }
 
 
 def _told(event: dict[str, Any]) -> str:

@@ -15,6 +15,8 @@ from couple.runs.metrics import Event
 from couple.spec.schema import Spec
 from langbins.errors import InputError
 
+_ID = "run-id"
+
 
 def require_installed(names: Iterable[str]) -> None:
     for name in names:
@@ -36,7 +38,7 @@ class Tracker:
         PartialState()
         self._name, self._folder = name, run.path / name
         self._first_step, self._failed = 0, False
-        continued = bool(past) and self._folder.is_dir()
+        continued = bool(past) and any(self._folder.glob(_ID if name == "wandb" else "events.*"))
         try:
             if name == "wandb":
                 self._start_wandb(run, spec, continued)
@@ -78,8 +80,8 @@ class Tracker:
     def _start_wandb(self, run: Run, spec: Spec, continued: bool) -> None:
         from accelerate.tracking import WandBTracker
 
-        kept = self._folder / "run-id"
-        known = kept.read_text(encoding="utf-8").strip() if continued and kept.exists() else None
+        kept = self._folder / _ID
+        known = kept.read_text(encoding="utf-8").strip() if continued else None
         identity = known or os.environ.get("WANDB_RUN_ID") or secrets.token_hex(6)
         self._tracker = WandBTracker(
             os.environ.get("WANDB_PROJECT", "couple"),
@@ -89,8 +91,8 @@ class Tracker:
             dir=str(run.path),
             config=spec.as_json(),
             allow_val_change=True,
-            # It would otherwise record every redraw of the progress bar.
-            settings={"console": "off"},
+            # It would otherwise record every redraw of the bar, and bury the run's last lines under its own.
+            settings={"console": "off", "quiet": True},
         )
         self._tracker.start()
         self._folder.mkdir(exist_ok=True)

@@ -110,6 +110,13 @@ def test_a_tracker_that_fails_does_not_end_the_run(tmp_path, monkeypatch):
     assert [line["step"] for line in events(tmp_path / "run")] == [1, 2]
 
 
+def test_a_tracker_that_cannot_start_is_an_error_before_the_next_step(resumed, tmp_path):
+    run = shutil.copytree(resumed, tmp_path / "run", ignore=shutil.ignore_patterns("tensorboard", "wandb"))
+    (run / "tensorboard").touch()
+    assert "Cannot start tensorboard" in train(run, short_spec(trackers="tensorboard", steps=7), status=2).err
+    assert events(run)[-1]["step"] == 6
+
+
 @pytest.mark.parametrize("name", ["tensorboard", "wandb"])
 def test_a_missing_extra_is_named_before_any_work(name, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, name, None)
