@@ -1,14 +1,24 @@
 """Small runs to export, and the code of their model cards."""
 
 import io
+import json
 import re
+import shutil
 from contextlib import chdir, redirect_stdout
 
+from tests import tiny
 from tests.commands import SAMPLES, couple, sample, train
 
 
 def lines(language, count=4):
     return (SAMPLES / f"test.{language}").read_text(encoding="utf-8").splitlines()[:count]
+
+
+def altered(family, folder, **settings):
+    """A copy of a tiny model with these settings in its config."""
+    config = shutil.copytree(tiny.folder(family), folder) / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | settings))
+    return folder
 
 
 def trained(run, models, directions, **training):

@@ -6,6 +6,7 @@ from itertools import product
 from pathlib import Path
 from typing import Literal
 
+from rich.filesize import decimal
 from safetensors.torch import save_file
 
 from couple.console import say, warn
@@ -62,8 +63,8 @@ def export(paths: Sequence[Path], output: Path, order: Order) -> None:
         if licence.forbids_commerce:
             warn(str(licence))
     size = sum(path.stat().st_size for path in output.rglob("*") if path.is_file())
-    what = f"{whole.folder}" if len(paths) == 1 else f"{len(paths)} runs"
-    say(f"Exported {f'the route {route} of ' if route else ''}{what} to {output} ({size / 1e6:,.1f} MB).")
+    what = whole.folder if len(paths) == 1 else f"{len(paths)} runs"
+    say(f"Exported {f'the route {route} of ' if route else ''}{what} to {output} ({decimal(size)}).")
     say(f"{output / CARD} says how to load it.")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from couple.models.coupling import Coupling
 from couple.runs.checkpoint import STATE, read_json
@@ -26,14 +26,14 @@ class Score:
 
 
 def scores_of(checkpoint: Path, coupling: Coupling, routes: Collection[str]) -> list[Score]:
-    """What `couple evaluate` recorded or, without that, the checkpoint's validation."""
+    """What `couple evaluate` recorded and, for other directions, the checkpoint's validation."""
     evaluated = [
-        Score(s.direction, s.route, _bare(s.corpus), s.rows, s.beams, s.bleu, s.chrf, s.signatures)
+        Score(s.direction, s.route, s.corpus, s.rows, s.beams, s.bleu, s.chrf, s.signatures)
         for s in recorded_scores(checkpoint)
     ]
-    return [one for one in evaluated if one.route in routes] or [
-        one for one in _validated(checkpoint, coupling) if one.route in routes
-    ]
+    tested = {(one.direction, one.route) for one in evaluated}
+    others = [one for one in _validated(checkpoint, coupling) if (one.direction, one.route) not in tested]
+    return [one for one in evaluated + others if one.route in routes]
 
 
 def _validated(checkpoint: Path, coupling: Coupling) -> list[Score]:
@@ -44,13 +44,8 @@ def _validated(checkpoint: Path, coupling: Coupling) -> list[Score]:
         return []
     found = [event for event in events if event["event"] == "validation" and event["step"] == step]
     signatures = {"chrf++": score(["a"], ["a"], "en").signatures["chrf++"]}
-    return [
-        Score(text, str(route), "validation", result["rows"], 1, None, result["chrf++"], signatures)
-        for text, result in (found[-1]["directions"] if found else {}).items()
-        if (route := coupling.route_for(Direction(*text.split(":"))))
-    ]
-
-
-def _bare(corpus: str) -> str:
-    """A card is published, so it names files without their folders."""
-    return ", ".join(PurePath(name).name for name in corpus.split(", "))
+    scores = []
+    for text, result in (found[-1]["directions"] if found else {}).items():
+        route = str(coupling.route_for(Direction(*text.split(":"))))
+        scores.append(Score(text, route, "validation", result["rows"], 1, None, result["chrf++"], signatures))
+    return scores

@@ -1,0 +1,81 @@
+"""Packs: what they hold, how they combine, and that an old one still opens."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from safetensors.torch import load_file
+
+from couple import load
+from tests import tiny
+from tests.commands import TINY, couple
+from tests.shipping import exported, lines, trained
+
+STORED = Path(__file__).parents[2] / "stored" / "pack-1"
+
+
+def pack(folder, anchor, language, model):
+    """Both runs call their model "added", as two people might."""
+    models = {
+        "anchor": {"from": str(anchor), "languages": ["en"], "train": "none"},
+        "added": {**model, "languages": [language]},
+    }
+    run = trained(folder / f"{language}-run", models, [f"en:{language}", f"{language}:en"])
+    return exported(run, folder / language, "pack")
+
+
+@pytest.fixture(scope="module")
+def packs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packs")
+    derive = {"derive": {"from": "anchor", "vocab_size": 120}, "lora_rank": 2}
+    return {
+        "cs": pack(folder, tiny.folder("nllb"), "cs", derive),
+        "fr": pack(folder, tiny.folder("nllb"), "fr", {"new": TINY}),
+        "de": pack(folder, tiny.folder("m2m100"), "de", derive),
+    }
+
+
+def test_a_pack_holds_only_what_was_trained(packs):
+    files = {path.name for path in packs["cs"].iterdir()}
+    assert files == {"README.md", "checksums.json", "system.json", "weights.safetensors"}
+    others = [name for name in load_file(packs["cs"] / "weights.safetensors") if ".lora_" not in name]
+    assert others == ["added.net.model.shared.weight"]
+
+
+def test_two_languages_added_apart_translate_into_each_other(packs, tmp_path):
+    together = load(packs["cs"], packs["fr"])
+    for language in ("cs", "fr"):
+        alone, beside = (
+            one.translate(lines(language, 2), language, "en", beams=1)
+            for one in (load(packs[language]), together)
+        )
+        # These models never end, and the wider of the two packs' length caps holds.
+        assert all(longer.startswith(line) for line, longer in zip(alone, beside, strict=True))
+    arguments = ("--from", "fr", "--to", "cs", "--beams", 1)
+    outputs = couple("translate", packs["cs"], packs["fr"], *arguments, stdin="\n".join(lines("fr"))).out
+    assert len(set(outputs.splitlines())) > 1
+    route = ("--format", "ctranslate2", "--route", "added-2:added")
+    couple("export", packs["cs"], packs["fr"], "--output", tmp_path, *route)
+    assert couple("translate", tmp_path, *arguments, stdin="\n".join(lines("fr"))).out == outputs
+
+
+def test_packs_of_different_anchors_are_refused(packs):
+    result = couple("translate", packs["cs"], packs["de"], "--from", "cs", "--to", "de", status=2)
+    assert "another anchor" in result.err
+
+
+def test_an_anchor_may_move_but_not_change(packs, tmp_path):
+    moved = shutil.copytree(tiny.folder("nllb"), tmp_path / "moved")
+    arguments = ("translate", packs["cs"], "--from", "cs", "--to", "en", "--beams", 1)
+    here, there = (couple(*arguments, *more, stdin="Pes.").out for more in ([], [f"--model=anchor={moved}"]))
+    assert here == there
+    weights = moved / "model.safetensors"
+    content = weights.read_bytes()
+    weights.write_bytes(content[:-4] + bytes([content[-4] ^ 1]) + content[-3:])
+    assert "has changed" in couple(*arguments, f"--model=anchor={moved}", status=2).err
+
+
+def test_a_pack_of_format_version_1_still_translates():
+    """It was trained by heart on these synthetic pairs. Never make it again: packs like it are in use."""
+    pairs = {"one dog": "jeden pes", "two cats": "dvě kočky", "three birds": "tři ptáci"}
+    assert load(STORED).translate(list(pairs), "en", "cs") == list(pairs.values())
