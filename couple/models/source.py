@@ -109,7 +109,8 @@ def _fetch(load: Callable[..., Any], source: Source, **options: Any) -> Any:
         except Exception as error:  # Each file format and transport fails with types of its own.
             cause = str(error).strip().partition("\n")[0].rstrip(".")
     remedy = (
-        "It must hold what `save_pretrained` writes for a model and its tokenizer."
+        "It must hold what `save_pretrained` writes for a model and its tokenizer. "
+        'A spec names a model of a run or a pack as {"run": DIR, "model": NAME}.'
         if is_folder
         else "Check the name. Without a network, run `couple check` elsewhere first, or give a folder."
     )

@@ -21,6 +21,7 @@ from langbins.errors import InputError
 from langbins.languages import best_match
 
 _POSITIONS = 1024
+_USUAL_WIDTH = 256
 # For each size of a new model, the names that configs give it, M2M-100's first.
 _CONFIG_NAMES = {
     "width": ("d_model", "hidden_size"),
@@ -45,6 +46,8 @@ def make_new(request: Request, new: New, earlier: Mapping[str, Model]) -> Model:
     tokenizer = recipe.tokenizer(None)
     config = _config(new, len(tokenizer))
     model = new_model(config, tokenizer)
+    # Embeddings are multiplied by the width's root, so in a narrow model the positions would drown them.
+    model.net.get_input_embeddings().weight.data *= max(_USUAL_WIDTH / model.width, 1) ** 0.5
     ids = {language: (tokenizer.convert_tokens_to_ids(tag),) for language, tag in tags.items()}
     signals = _signals(
         tokenizer, dict.fromkeys(reads, ()), {code: ids[code] for code in writes}, ids, _POSITIONS
@@ -168,7 +171,7 @@ def _fill_sizes(request: Request, new: New, earlier: Mapping[str, Model]) -> Non
         for size, names in _CONFIG_NAMES.items():
             found = next(filter(None, (getattr(config, name, None) for name in names)), None)
             setattr(new, size, getattr(new, size) or found)
-    width = new.width = new.width or anchor_width or 256
+    width = new.width = new.width or anchor_width or _USUAL_WIDTH
     new.heads = new.heads or next(count for count in range(max(width // 64, 2), 0, -1) if width % count == 0)
     new.ffn = new.ffn or 4 * width
     new.encoder_layers = new.encoder_layers or 3

@@ -8,7 +8,7 @@ from couple.models.making.bridging import Bridger
 from couple.models.making.joining import make_joined
 from couple.models.making.own import make_derived, make_new
 from couple.models.making.pretrained import settle
-from couple.models.making.request import Request
+from couple.models.making.request import MACHINE_TAG, Request
 from couple.models.making.texts import Texts
 from couple.models.model import Model
 from couple.models.system import System
@@ -47,6 +47,11 @@ def _make(request: Request, earlier: Mapping[str, Model], saved: Mapping[str, Sa
     if isinstance(spec.from_, RunModel):
         return make_joined(request, saved[spec.from_.run], spec.from_.model, earlier)
     model, source = pretrained_model(Source(name=spec.from_ or "", revision=spec.revision))
+    if MACHINE_TAG in model.tokenizer.added_tokens_encoder:
+        raise request.error(
+            f"{source.name} is the export of a new or derived model, whose tags only its run knows. "
+            'Give {"run": RUN_OR_PACK, "model": NAME} as "from".'
+        )
     spec.revision = spec.revision or source.revision
     settle(request, model, source)
     return model
