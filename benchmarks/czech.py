@@ -9,8 +9,8 @@ from benchmarks.multi30k import SIZES
 
 ANCHOR = "google-t5/t5-small"
 PAIRS = 3000
-# The default method runs with its default length. The others get about as much processor time.
-EPOCHS = {"derive": None, "new": 20, "finetune": 5, "lora": 6, "scratch": 20}
+# The default method runs with its default length. Fine-tuning costs several times as much an epoch.
+EPOCHS = {"derive": None, "new": 15, "finetune": 3, "lora": 3, "scratch": 15}
 
 
 def first_pairs(data: Path, work: Path) -> list[Path]:
