@@ -110,7 +110,7 @@ class Trial:
         return seen
 
     def kill(self, mark: int, delay: float, chance: random.Random) -> str | None:
-        """SIGKILL for any one process, `delay` after a mark. Returns the phase, or None if it came too late."""
+        """SIGKILL for any one process, `delay` after a mark. Returns its phase; None if it came too late."""
         forks, marks = self._start()
         with forks:
             seen = [next(marks) for _ in range(mark + 1)]

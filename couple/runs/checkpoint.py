@@ -118,7 +118,14 @@ def damage(folder: Path, skip: Collection[str] = ()) -> str | None:
             continue
         if not (folder / name).is_file():
             return f"{name} is missing"
-        if checksum(folder / name) != expected:
+        try:
+            found = checksum(folder / name)
+        except OSError as error:
+            # The file may well be whole, so a resume must not give it up for an older one.
+            raise InputError(
+                f"Cannot read {folder / name}: {error.strerror}. Fix its rights, or delete the checkpoint."
+            ) from None
+        if found != expected:
             return f"{name} does not match its checksum"
     return None
 

@@ -29,6 +29,7 @@ class Pass:
 @dataclass(frozen=True)
 class Work:
     step: int
+    epoch: int
     stage: int
     position: DataState
     # Real target tokens by route, and the sub-batches, of all processes.
@@ -66,7 +67,9 @@ class Feed:
         step = plan.step(position)
         sub_batches = step.sub_batches(budget_of(self._training))
         passes = [self._pass(number, sub_batch, weight) for sub_batch, weight in self._own(sub_batches)]
-        return Work(number, stage, position, step.routes, sub_batches, passes)
+        # Not the position's, which a stage with less data counts faster.
+        epoch = (number - 1) // self._prepared.steps_per_epoch + 1
+        return Work(number, epoch, stage, position, step.routes, sub_batches, passes)
 
     def _own(self, sub_batches: list[SubBatch]) -> Iterator[tuple[SubBatch, float]]:
         team = self._team

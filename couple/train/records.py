@@ -72,7 +72,7 @@ class Records:
             sums[sub_batch.route] += update.tallies[sub_batch.index]
         event = self.event(
             "step",
-            epoch=work.position.epoch + 1,
+            epoch=work.epoch,
             loss=sum(sums.values()) / work.tokens,
             lr=rate,
             grad_norm=update.grad_norm,

@@ -7,6 +7,7 @@ import sys
 
 from couple.models.system import System
 from couple.train.loop import Trainer
+from langbins.store import Store
 
 
 def _before_each_step(action):
@@ -58,6 +59,22 @@ def noting_rows(path, rank):
                 file.write(json.dumps(facts) + "\n")
 
     _before_each_step(note)
+
+
+def noting_builds(path, rank):
+    """Appends the name of each entry that this process builds in the token store."""
+    build = Store._build
+
+    def noted(self, folder, fill):
+        with path.open("a") as file:
+            file.write(f"{folder.name}\n")
+        build(self, folder, fill)
+
+    Store._build = noted
+
+
+def in_own_folder(parent, rank):
+    os.chdir(parent / str(rank))
 
 
 def without_pickle(rank):

@@ -31,13 +31,18 @@ def test_a_smoothed_step_with_recomputed_layers_equals_a_plain_one(family, run):
     train(run, one)
     assert logged(run) == pytest.approx([loss], rel=1e-5)
     every = torch.cat([gradient.flatten() for gradient in gradients.values()])
-    assert logged(run, "grad_norm") == pytest.approx([every.norm()], rel=1e-3)
-    assert logged(run, "grad_magnitude") == [{"anchor": pytest.approx(every.abs().mean(), rel=1e-3)}]
+    assert logged(run, "grad_norm") == pytest.approx([every.norm().item()], rel=1e-3)
+    assert logged(run, "grad_magnitude") == [{"anchor": pytest.approx(every.abs().mean().item(), rel=1e-3)}]
 
 
 def test_recomputed_layers_see_the_same_dropout(reference, run):
     train(run, spec(gradient_checkpointing=True))
     assert_same(run, reference)
+
+
+def test_deterministic_kernels_change_nothing_on_a_cpu(reference, halfway):
+    train_forked(halfway, spec(deterministic=True), 1)
+    assert_same(halfway, reference)
 
 
 def test_the_gradient_is_clipped_to_its_norm(run):

@@ -30,6 +30,7 @@ def whole(tmp_path_factory):
 
 def test_each_stage_has_its_own_rate_and_data(whole):
     assert logged(whole, "lr") == [0.02] * 3 + [0.005] * 3
+    assert logged(whole, "epoch") == sorted(logged(whole, "epoch"))
     routes = [set(step) for step in rows_seen(whole)]
     assert routes == [{"czech:anchor"}] * 3 + [{"czech:anchor", "anchor:czech"}] * 3
 
