@@ -1,6 +1,7 @@
 """Decides which directions are trained on which routes, and fills their bins."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -20,7 +21,9 @@ class Binner:
     def __init__(
         self, spec: Spec, system: System, train: Sequence[Entry], valid: Sequence[Entry], store: Store
     ) -> None:
-        self._spec, self._system, self._train, self._valid, self._store = spec, system, train, valid, store
+        self._spec, self._system, self._train, self._valid = spec, system, train, valid
+        # The directions of a multi-way corpus share each column's ids, in memory as on the disk.
+        self._tokens = cache(store.tokens)
         self._bins: dict[tuple[Direction, Route, tuple[Entry, ...]], Bin] = {}
         self.drops: list[Drop] = [drop for entry in train for drop in entry.table.skipped]
         # Directions that were asked for and are not trained, with the reason.
@@ -114,8 +117,8 @@ class Binner:
         """One for each variety that the decoder has a tag for, and one for the other rows."""
         coupling, table, most = self._system.coupling, entry.table, self._spec.training.max_tokens
         source_column, target_column = (table.columns[language] for language in direction)
-        source = self._store.tokens(source_column, coupling.spellers[route.encoder].source)
-        target = self._store.tokens(target_column, coupling.spellers[route.decoder].target)
+        source = self._tokens(source_column, coupling.spellers[route.encoder].source)
+        target = self._tokens(target_column, coupling.spellers[route.decoder].target)
         short = np.maximum(source.lengths, target.lengths)[kept.rows] <= most
         kept = within(table, direction, kept.rows, short, f"over max_tokens ({most})")
         self._count(kept.drops)

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from langbins.arrays import CHUNK_ROWS, SMALLEST_MAP
+from langbins.arrays import CHUNK_BYTES, CHUNK_ROWS, SMALLEST_MAP
 from langbins.cleaning import Cleaning, Drop
 from langbins.corpus import Row, Skipped
 from langbins.errors import InputError
 from langbins.store import Store
-from langbins.table import Table
-from langbins.writing import write_table
+from langbins.table import Column, Table
+from langbins.writing import write_column, write_table
 from tests.langbins.stored import CodePoints, aligned, jsonl, table_of
 
 
@@ -266,3 +266,9 @@ def test_running_out_of_room_names_the_option_and_leaves_nothing(store, start, t
     message = process.communicate()[1].splitlines()[-1]
     assert "InputError" in message and "--cache" in message
     assert not folders(store)
+
+
+@pytest.mark.parametrize("before", [0, CHUNK_BYTES - 1, CHUNK_BYTES, 2 * CHUNK_BYTES + 5])
+def test_a_character_is_found_also_across_the_edge_of_a_block(tmp_path, before):
+    write_column(tmp_path, ["a" * before, "", "語b", "語"], 4, False, lambda rows: None)
+    assert Column(tmp_path, "a column").first_with("語") == 2

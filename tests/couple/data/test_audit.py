@@ -10,15 +10,11 @@ from couple.data.findings import Audit
 from langbins.errors import InputError
 from langbins.plan import Budget
 from tests import tiny
-from tests.commands import SAMPLES, TINY, couple, sample, train, write_spec
+from tests.commands import TINY, couple, events, sample, train, write_spec
 from tests.reading import write
 
 NEW = {"anchor": {"new": TINY}}
 PAIRS = sample("valid", "en", "de")
-
-
-def lines_of(name):
-    return (SAMPLES / name).read_text(encoding="utf-8").splitlines()
 
 
 def table(path, header, rows):
@@ -35,13 +31,15 @@ def audit(prepared):
 def test_check_counts_what_training_will_have(tmp_path):
     spec = {"models": NEW, "data": {"train": [PAIRS], "directions": "en:de"}}
     spec["training"] = {"epochs": 1, "log_steps": 1}
-    found = json.loads(couple("check", "--coupling", write_spec(tmp_path / "a.json", spec), "--json").out)
-    train(tmp_path / "run", spec)
+    path, store = write_spec(tmp_path / "a.json", spec), tmp_path / "store"
+    found = json.loads(couple("check", "--coupling", path, "--json", "--cache", store).out)
+    built = set(store.iterdir())
+    train(tmp_path / "run", spec, "--cache", store)
 
-    steps = map(json.loads, (tmp_path / "run" / "metrics.jsonl").read_text().splitlines())
+    assert set(store.iterdir()) == built
     (bin_,) = found["bins"]
     assert (bin_["direction"], bin_["route"], bin_["rows"]) == ("en:de", "anchor:anchor", 60)
-    assert bin_["tokens"] == sum(step["tokens"] for step in steps if step["event"] == "step")
+    assert bin_["tokens"] == sum(step["tokens"] for step in events(tmp_path / "run"))
     assert found == json.loads((tmp_path / "run" / "audit.json").read_bytes())
 
 
@@ -204,7 +202,7 @@ def test_a_direction_that_is_named_and_has_no_data_is_an_error(audit):
 
 
 def test_training_from_local_text_needs_no_datasets(tmp_path):
-    rows = [json.dumps({"en": english, "de": english[::-1]}) for english in lines_of("test.en")[:9]]
+    rows = [json.dumps({"en": f"{count} dogs", "de": f"{count} Hunde"}) for count in range(2, 9)]
     corpora = [PAIRS, str(write(tmp_path / "a.jsonl", "\n".join(rows)))]
     spec = {"models": NEW, "data": {"train": corpora, "valid": corpora[1:]}, "training": {"steps": 1}}
     program = (

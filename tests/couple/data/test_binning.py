@@ -72,6 +72,7 @@ def test_a_multi_way_corpus_is_tokenised_once_a_language(prepared, tmp_path):
     found = prepared({"models": NEW, "data": {"train": [sample("valid", "en", "de", "fr", "cs")]}})
     assert len(found.bins) == 12
     assert len(list((tmp_path / "store").glob("*/ids"))) == 4
+    assert len({bin_.slices[0].source for bin_ in found.bins}) == 4
 
 
 def test_a_route_of_data_routes_gets_bins_of_its_own(prepared):

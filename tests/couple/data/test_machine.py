@@ -1,9 +1,13 @@
 import shutil
 
 import pytest
+import torch
 
 import couple as api
 from couple.data import machine
+from couple.data.preparing import prepare
+from couple.spec.loading import load_spec
+from couple.team import Team
 from langbins.errors import InputError
 from tests import tiny
 from tests.commands import SAMPLES, TINY, events, sample, train
@@ -100,6 +104,11 @@ def test_an_interrupted_translation_goes_on_where_it_stopped(prepared, teacher, 
     prepared(spec_with(teacher, "en"))
 
     assert list(map(len, translated)) == [10, 10, 4]
+
+
+def test_a_process_starts_with_its_own_share_of_the_chunks(teacher, translated, tmp_path):
+    prepare(load_spec(spec_with(teacher, "en")), tmp_path, Team(torch.device("cpu"), rank=2, size=3))
+    assert list(map(len, translated)) == [4, 10, 10]
 
 
 def test_translations_are_kept_until_the_teacher_or_the_text_changes(prepared, teacher, translated, tmp_path):
