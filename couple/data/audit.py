@@ -11,6 +11,7 @@ from couple.data.findings import Audit, CorpusFacts, DirectionFacts, DropFacts, 
 from couple.data.idle import idle_warnings, unused_languages
 from couple.data.overview import bin_facts, model_facts
 from couple.data.preparing import Prepared
+from couple.translate.scoring import require_tokenizer
 from langbins.bins import Direction
 from langbins.errors import InputError
 from langbins.languages import best_match
@@ -43,6 +44,7 @@ def audit_of(prepared: Prepared) -> Audit:
             *losses,
             *idle_warnings(prepared),
             *_zero_shot_warnings(prepared, directions),
+            *_scoring_warnings(prepared),
         ],
         refusals=refusals,
     )
@@ -147,6 +149,15 @@ def _zero_shot_warnings(prepared: Prepared, directions: Sequence[DirectionFacts]
             f"Expect nonsense from {_listed(untrained)}: nothing ties the anchor's encoder to its decoder. "
             f'Train the route {coupling.anchor}:{coupling.anchor} too; denoising, as in "en:en", will do.'
         )
+
+
+def _scoring_warnings(prepared: Prepared) -> Iterator[str]:
+    """Validation needs only chrF++, so the lack would otherwise show after training."""
+    for language in dict.fromkeys(bin_.direction.target for bin_ in prepared.bins):
+        try:
+            require_tokenizer(language)
+        except InputError as error:
+            yield str(error)
 
 
 def _listed(directions: Sequence[str]) -> str:

@@ -48,7 +48,8 @@ def _corpora(prepared: Prepared) -> Iterator[str]:
 def _patterns(prepared: Prepared) -> Iterator[str]:
     """One without a `*` that trains nothing is an error."""
     spec = prepared.spec
-    lists = [spec.data.directions, *(each.directions for each in (*spec.data.train, *spec.stages()))]
+    lists = [spec.data.directions, *(corpus.directions for corpus in spec.data.train)]
+    lists += [stage.directions for stage in spec.stages()]
     for pattern in (pattern for patterns in lists for pattern in patterns or [] if pattern != "*:*"):
         if not any(matches(pattern, bin_.direction) for bin_ in prepared.bins):
             yield f'No trained direction matches "{pattern}".'

@@ -17,6 +17,8 @@ from couple.runs.opening import is_saved, plain_system, read_saved, weights_fold
 from couple.spec.schema import MachineSide, ModelSpec, RunModel, Spec
 from couple.team import Team
 from couple.translate.engine import TorchEngine
+from couple.translate.exported import is_one_route
+from couple.translate.loading import load_translator
 from couple.translate.translator import Decoding, Remarks, Translator
 from langbins.bins import Direction, Route
 from langbins.corpus import Note
@@ -29,6 +31,7 @@ from langbins.table import Column, digest
 CHUNK_ROWS = 1000
 _LINES = "lines.json"
 _REMARKS = "remarks.json"
+_NOT_THE_MODEL = (checkpoint.OPTIMIZER, checkpoint.STATE, checkpoint.SPEC)
 _REMARKED_LINES = ("too_long", "cut", "unwritable")
 
 
@@ -71,7 +74,7 @@ class _Teacher:
     def _content(self) -> object:
         if self._saved:
             sums = checkpoint.read_json(self._saved / checkpoint.CHECKSUMS)["sha256"]
-            return [sums[checkpoint.WEIGHTS], sums[checkpoint.SYSTEM]]
+            return [sums[name] for name in sorted(sums) if name not in _NOT_THE_MODEL]
         if (path := Path(self._place)).is_dir():
             return [checkpoint.checksum(file) for file in sorted(path.iterdir()) if file.is_file()]
         return [self._place, pinned_revision(Source(name=self._place, revision=self._model.revision))]
@@ -79,6 +82,9 @@ class _Teacher:
     @cached_property
     def _loaded(self) -> tuple[Translator, Framing]:
         direction = Direction(*self.side.direction.split(":"))
+        if self._saved and is_one_route(self._saved):
+            translator = load_translator([str(self._saved)], Team(self._device), {})
+            return translator, translator.framing(direction)
         if self._saved:
             system = restore(relocated(read_saved(self._saved), self._locations))
         else:

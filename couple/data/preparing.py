@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from couple.console import warn
 from couple.data import defaults
 from couple.data.binning import Binner
 from couple.data.corpora import Entry, cleaning_of, open_store, read_corpora
@@ -141,6 +142,9 @@ def prepare(
     else:
         texts = Texts([entry.table for entry in train], store)
         system = make_system(spec, texts, lambda run: relocated(open_saved(run), locations))
+        places = {model.source.name for model in system.coupling.manifest.models.values() if model.source}
+        for name in (name for name, place in locations.items() if place not in places):
+            warn(f'--model: the spec has no pretrained model "{name}".')
 
     binner = Binner(spec, system, train, valid, store)
     stages = []

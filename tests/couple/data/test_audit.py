@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 import torch
@@ -188,6 +189,21 @@ def test_what_has_no_effect_is_warned_of(audit, given, warning):
         given["models"]["anchor"] = {"new": TINY, "languages": ["en", "de"]}
     (found,) = audit(**given).warnings
     assert warning in found
+
+
+def test_check_finds_a_moved_model_and_says_which_place_it_did_not_use(tmp_path):
+    models = {"anchor": {"from": "./gone", "reads": "en", "writes": "de"}}
+    path = write_spec(tmp_path / "a.json", {"models": models, "data": {"train": PAIRS}})
+    moved = f"anchor={tiny.folder('t5')}"
+    done = couple("check", "--coupling", path, "--json", "--model", moved, "--model", "other=x")
+    assert json.loads(done.out)["models"][0]["origin"] == str(tiny.folder("t5"))
+    assert done.err == 'Warning: --model: the spec has no pretrained model "other".\n'
+
+
+@pytest.mark.skipif(find_spec("MeCab") is not None, reason="the Japanese tokenizer is installed")
+def test_a_tokenizer_that_scoring_will_need_is_named_before_training(audit, tmp_path):
+    (warning,) = audit(train=[table(tmp_path / "a.tsv", ("en", "ja"), [("Good day", "こんにちは")])]).warnings
+    assert "sacrebleu[ja]" in warning
 
 
 def test_a_sound_spec_gets_no_message(audit):

@@ -10,7 +10,7 @@ from couple.spec.loading import load_spec
 from couple.team import Team
 from langbins.errors import InputError
 from tests import tiny
-from tests.commands import SAMPLES, TINY, events, sample, train
+from tests.commands import SAMPLES, TINY, couple, events, sample, train
 
 ROWS = 24
 
@@ -64,6 +64,14 @@ def test_the_made_side_is_the_teachers_translation(prepared, teacher, translated
     assert list(columns["de"]) == expected
     assert len(set(expected)) > 1
     assert [language for language, column in columns.items() if column.machine_made] == ["de"]
+
+
+def test_an_export_teaches_as_its_run_does(prepared, teacher, tmp_path):
+    couple("export", teacher, "--output", tmp_path / "export", "--format", "transformers")
+    found = [
+        prepared(spec_with(each, "en", limit=4)).train[0].table for each in (teacher, tmp_path / "export")
+    ]
+    assert list(found[0].columns["de"]) == list(found[1].columns["de"])
 
 
 def test_only_a_machine_made_source_is_tagged(prepared, teacher):
