@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from couple.models.batch import padded
+from couple.models.fast import tune_products
 from couple.models.framing import Framing
 from couple.models.system import System
 from couple.translate.decoding import Output, Search, continue_prompts, decode
@@ -18,6 +19,8 @@ _ACCELERATOR_LOGITS = 2**28
 class TorchEngine:
     def __init__(self, system: System) -> None:
         self.system = system
+        for model in system.models.values():
+            tune_products(model.net)
 
     def batch_rows(self, framing: Framing, beams: int) -> int:
         on_cpu = self.system.device.type == "cpu"

@@ -2,6 +2,7 @@
 
 from couple.models.fast.loss import chunked_loss
 from couple.models.fast.process import tune_process
+from couple.models.fast.products import tune_products
 from couple.models.fast.tuning import tune
 
-__all__ = ["chunked_loss", "tune", "tune_process"]
+__all__ = ["chunked_loss", "tune", "tune_process", "tune_products"]

@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from couple.models.fast.products import add_product, write_linear
+
 # A CPU's chunk should stay in the cache; an accelerator's should outweigh its kernel launches.
 _CPU_LOGITS = 2**23
 _ACCELERATOR_LOGITS = 2**27
@@ -101,10 +103,7 @@ def _label_term(
         rows = slice(start, start + step)
         chunk, gold = states[rows], labels[rows, None]
         logits = buffer[: len(chunk)]
-        if bias is None:
-            torch.mm(chunk, weight.T, out=logits)
-        else:
-            torch.addmm(bias, chunk, weight.T, out=logits)
+        write_linear(logits, chunk, weight, bias)
         gold_logits = logits.gather(1, gold).float()
         gold_logs = _softmax_(logits, gold, gain)
         total += ((1 - confidence) * gold_logits - gold_logs).sum()
@@ -158,7 +157,5 @@ class _Operand:
     def add_product(self, total: Tensor, by_logits: Tensor) -> None:
         if self.unit is not None:
             total.addcmul_(by_logits @ self.values, self.unit)
-        elif self.values.dtype == total.dtype:
-            total.addmm_(by_logits, self.values)
         else:
-            total.add_(by_logits @ self.values)
+            add_product(total, by_logits, self.values)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from couple.models.fast import m2m100, t5
 from couple.models.fast.dropout import dropout_forward
 from couple.models.fast.layout import Layout
+from couple.models.fast.products import tune_products
 
 _ENCODER_ARGUMENTS = {"input_ids", "attention_mask"}
 _DECODER_ARGUMENTS = {"input_ids", "encoder_hidden_states", "encoder_attention_mask", "use_cache"}
@@ -19,8 +20,9 @@ def tune(net: nn.Module) -> None:
     """Make `net` train faster, in place, with the same parameters under the same names.
 
     In training mode the stacks of M2M-100, T5 and mT5 skip padding, so their states at padded positions
-    mean nothing. Evaluation mode, and any call but the trainer's, runs transformers' own code.
+    mean nothing. Evaluation mode, and any call but the trainer's, runs transformers' own stacks.
     """
+    tune_products(net)
     for module in net.modules():
         if type(module) is nn.Dropout:
             _bind(module, dropout_forward)

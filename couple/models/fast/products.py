@@ -1,0 +1,113 @@
+"""fp32 matrix products on AMD processors with AVX-512.
+
+torch sends them to MKL, which uses its AVX-512 kernels only on Intel's processors. oneDNN, which torch also
+carries, uses them everywhere. The choice follows from the processor and the shapes, never from a timing, so
+that a resume computes the same bytes.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+from types import MethodType
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+# oneDNN compiles a kernel for each new shape, which a smaller product does not repay.
+_FEWEST_MULTIPLICATIONS = 2**23
+_FEWEST_ROWS = 16
+# oneDNN cannot write into a given tensor, so a large result comes in blocks that stay in the cache.
+_BLOCK = 2048
+
+
+def _onednn_is_faster() -> bool:
+    if torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512":
+        with suppress(OSError), Path("/proc/cpuinfo").open() as facts:
+            return "AuthenticAMD" in facts.read(200)
+    return False
+
+
+USE_ONEDNN = _onednn_is_faster()
+
+
+def _suits(rows: Tensor, weight: Tensor) -> bool:
+    """Whether `rows @ weight.T`, and its gradients, should go to oneDNN."""
+    return (
+        USE_ONEDNN
+        and not torch.compiler.is_compiling()
+        and rows.is_cpu
+        and rows.dtype == weight.dtype == torch.float32
+        and rows.numel() >= _FEWEST_ROWS * weight.shape[1]
+        and rows.numel() * len(weight) >= _FEWEST_MULTIPLICATIONS
+        and not torch.is_autocast_enabled("cpu")
+    )
+
+
+def _product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`left @ right + bias` by oneDNN, without autograd."""
+    if (
+        bias is None
+        and not left.is_contiguous()
+        and left.numel() > right.numel() + len(left) * right.shape[1]
+    ):
+        # A transposed left side is copied, so the smaller one goes there.
+        return _product(right.T.contiguous(), left.T).T
+    return torch.ops.mkldnn._linear_pointwise(left, right.T, bias, "none", [], "")
+
+
+def write_linear(out: Tensor, rows: Tensor, weight: Tensor, bias: Tensor | None) -> None:
+    """`out = linear(rows, weight, bias)`, with no temporary of that size."""
+    if _suits(rows, weight):
+        for start in range(0, len(weight), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            out[:, block] = _product(rows, weight[block].T, None if bias is None else bias[block])
+    elif bias is None:
+        torch.mm(rows, weight.T, out=out)
+    else:
+        torch.addmm(bias, rows, weight.T, out=out)
+
+
+def add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
+    """`total += left @ right`, with no temporary of that size."""
+    if total.dtype != right.dtype:
+        total.add_(left @ right)
+    elif _suits(left, right.T):
+        for part, rows in zip(total.split(_BLOCK), left.split(_BLOCK), strict=True):
+            part.add_(_product(rows, right))
+    else:
+        total.addmm_(left, right)
+
+
+def tune_products(net: nn.Module) -> None:
+    """Give `net`'s linear layers the faster product, in training and in evaluation."""
+    for module in net.modules() if USE_ONEDNN else ():
+        if type(module) is nn.Linear:
+            # A bound method follows its module through `copy.deepcopy`.
+            module.forward = MethodType(_linear_forward, module)  # type: ignore[method-assign]
+
+
+def _linear_forward(self: nn.Linear, states: Tensor) -> Tensor:
+    if not _suits(states, self.weight):
+        return nn.functional.linear(states, self.weight, self.bias)
+    if states.dim() == 2:
+        return _Linear.apply(states, self.weight, self.bias)
+    return _Linear.apply(states.flatten(0, -2), self.weight, self.bias).unflatten(0, states.shape[:-1])
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        # A frozen layer need not keep its input.
+        ctx.save_for_backward(rows if ctx.needs_input_grad[1] else None, weight)
+        return _product(rows.contiguous(), weight.T, bias)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        rows, weight = ctx.saved_tensors
+        by_rows, by_weight, by_bias = ctx.needs_input_grad
+        gradient = gradient.contiguous()
+        return (
+            _product(gradient, weight) if by_rows else None,
+            _product(gradient.T, rows.contiguous()) if by_weight else None,
+            gradient.sum(0) if by_bias else None,
+        )

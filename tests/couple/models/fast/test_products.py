@@ -1,0 +1,59 @@
+import copy
+
+import pytest
+import torch
+from torch import nn
+
+from couple.models.fast import chunked_loss, products
+
+pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN")
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """Turns oneDNN on, whatever the processor, and counts its products."""
+    counted, product = [], products._product
+    monkeypatch.setattr(products, "USE_ONEDNN", True)
+    monkeypatch.setattr(products, "_product", lambda *operands: counted.append(1) or product(*operands))
+    torch.manual_seed(0)
+    return counted
+
+
+@pytest.mark.parametrize("shape", [(700, 64), (7, 100, 64)])
+@pytest.mark.parametrize(
+    ("outputs", "bias", "frozen"), [(512, True, False), (200, False, False), (512, True, True)]
+)
+def test_a_linear_layer_gives_the_plain_values_and_gradients(calls, shape, outputs, bias, frozen):
+    plain = nn.Linear(64, outputs, bias).requires_grad_(not frozen)
+    tuned = copy.deepcopy(plain)
+    products.tune_products(tuned)
+    states, upstream = torch.randn(shape, requires_grad=True), torch.randn(*shape[:-1], outputs)
+    results = []
+    for layer in (plain, copy.deepcopy(tuned)):
+        # In place, as some activations are.
+        output = layer(states).relu_()
+        learned = [states, *(parameter for parameter in layer.parameters() if parameter.requires_grad)]
+        results.append([output, *torch.autograd.grad(output, learned, upstream)])
+    assert calls
+    torch.testing.assert_close(*results, atol=1e-3, rtol=1e-4)
+
+
+def test_the_loss_gives_the_plain_values_and_gradients(calls):
+    leaves = [torch.randn(size).mul_(0.3).requires_grad_() for size in ((300, 32), (5000, 32), (5000,))]
+    labels = torch.randint(5000, (300,))
+    plain = nn.functional.cross_entropy(
+        nn.functional.linear(*leaves), labels, reduction="sum", label_smoothing=0.1
+    )
+    ours = chunked_loss(*leaves, labels, 0.1)
+    assert calls
+    torch.testing.assert_close(
+        *([loss, *torch.autograd.grad(loss, leaves)] for loss in (ours, plain)), atol=1e-4, rtol=1e-4
+    )
+
+
+def test_autocast_keeps_its_own_products(calls):
+    layer = nn.Linear(64, 512)
+    products.tune_products(layer)
+    with torch.autocast("cpu", torch.bfloat16):
+        assert layer(torch.randn(700, 64)).dtype == torch.bfloat16
+    assert not calls
