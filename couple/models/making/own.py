@@ -94,7 +94,9 @@ def make_derived(request: Request, derive: Derive, body: Model) -> Model:
         {code: own((), tag) for code, tag in tags.items()}
         | {code: own(ids) for code, ids in requests.items()},
         base.positions,
-    ).model_copy(update={"usual_target": base.usual_target})
+    )
+    # A borrowed token has the same head row as its piece, so the decoder might write it in the piece's place.
+    signals = signals.model_copy(update={"usual_target": base.usual_target, "banned": own(tuple(borrowed))})
     signals = request.with_varieties(signals, varieties, tokenizer)
     model.blueprint = Blueprint(body=derive.from_, vocabulary=(recipe,), tags=tags, signals=signals)
     return model

@@ -40,6 +40,15 @@ def test_derived_embeddings_start_from_the_bodys():
         untrained(models | {"liv": derived("liv", like="vro")}, "en:liv")
 
 
+def test_a_derived_encoder_borrows_the_bodys_prompt_and_its_decoder_never_writes_it():
+    system = untrained({"anchor": pretrained("flan"), "liv": derived("liv")}, "liv:de")
+    anchor, added = system.models.values()
+    prompt = list(added.blueprint.signals.requests["de"])
+    stock = anchor.tokenizer("translate English to German:", add_special_tokens=False).input_ids
+    assert torch.equal(added.net.shared.weight[prompt], anchor.net.shared.weight[stock])
+    assert set(added.blueprint.signals.banned) == set(prompt)
+
+
 def test_derive_takes_the_languages_that_its_body_lacks():
     models = {"anchor": pretrained("nllb"), "added": {"derive": {"from": "anchor"}}}
     assert list(untrained(models, "en:liv").models["added"].blueprint.signals.writes) == ["liv"]
