@@ -136,7 +136,8 @@ def joined(systems: Sequence[Saved]) -> Saved:
     first = systems[0]
     if len(systems) == 1:
         return first
-    manifest, tensors = Manifest(models={}), {}
+    manifest = Manifest(models={})
+    tensors: dict[str, Tensor] = {}
     known: dict[str, str] = {}
     for saved in systems:
         if saved.identity(saved.anchor) != first.identity(first.anchor):
