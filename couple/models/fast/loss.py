@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from couple.models.fast.products import add_product, write_linear
+from couple.models.fast.products import add_product, rounded_up, spare_rows, write_linear
 
 # A CPU's chunk should stay in the cache; an accelerator's should outweigh its kernel launches.
 _CPU_LOGITS = 2**23
@@ -97,13 +97,14 @@ def _label_term(
     step = _chunk_rows(len(states), len(weight), states.device)
     # A row of the logits' gradient sums to at most 2 in size, and a column to at most `step`.
     weight_operand = _Operand(weight, 2) if by_states is not None else None
-    buffer = states.new_empty(step, len(weight))
+    buffer = states.new_empty(step + spare_rows(step), len(weight))
     total = states.new_zeros((), dtype=torch.float32)
     for start in range(0, len(states), step):
         rows = slice(start, start + step)
-        chunk, gold = states[rows], labels[rows, None]
-        logits = buffer[: len(chunk)]
-        write_linear(logits, chunk, weight, bias)
+        # Spare rows have states of zero, and so add nothing to the head's gradient.
+        chunk, gold = rounded_up(states[rows], weight), labels[rows, None]
+        whole, logits = buffer[: len(chunk)], buffer[: len(gold)]
+        write_linear(whole, chunk, weight, bias)
         gold_logits = logits.gather(1, gold).float()
         gold_logs = _softmax_(logits, gold, gain)
         total += ((1 - confidence) * gold_logits - gold_logs).sum()
@@ -111,9 +112,9 @@ def _label_term(
             continue
         by_logits = logits.scatter_(1, gold, ((gold_logs.exp() - confidence) * gain).to(logits.dtype))
         if by_states is not None and weight_operand is not None:
-            weight_operand.add_product(by_states[rows], by_logits)
+            weight_operand.add_product(by_states[rows], whole)
         if by_weight is not None:
-            _Operand(chunk, step).add_product(by_weight, by_logits.T)
+            _Operand(chunk, step).add_product(by_weight, whole.T)
         if by_bias is not None:
             by_bias.add_(by_logits.sum(0, dtype=torch.float32), alpha=1 / gain)
     return total

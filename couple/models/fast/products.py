@@ -16,6 +16,8 @@ from torch import Tensor, nn
 # oneDNN compiles a kernel for each new shape, which a smaller product does not repay.
 _FEWEST_MULTIPLICATIONS = 2**23
 _FEWEST_ROWS = 16
+# It also keeps each kernel, so row counts are rounded up to few values.
+_ROW_STEP = 32
 # oneDNN cannot write into a given tensor, so a large result comes in blocks that stay in the cache.
 _BLOCK = 2048
 
@@ -43,6 +45,21 @@ def _suits(rows: Tensor, weight: Tensor) -> bool:
     )
 
 
+def spare_rows(count: int) -> int:
+    """How many rows of zeros give `count` rows a shape that oneDNN has probably seen."""
+    return -count % _ROW_STEP if USE_ONEDNN and count >= _FEWEST_ROWS else 0
+
+
+def rounded_up(rows: Tensor, weight: Tensor) -> Tensor:
+    """`rows`, with spare ones if oneDNN is to multiply them by `weight`."""
+    return _with_spare_rows(rows) if _suits(rows, weight) else rows
+
+
+def _with_spare_rows(rows: Tensor) -> Tensor:
+    spare = spare_rows(len(rows))
+    return torch.cat([rows, rows.new_zeros(spare, rows.shape[1])]) if spare else rows.contiguous()
+
+
 def _product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
     """`left @ right + bias` by oneDNN, without autograd."""
     if (
@@ -52,6 +69,8 @@ def _product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
     ):
         # A transposed left side is copied, so the smaller one goes there.
         return _product(right.T.contiguous(), left.T).T
+    # With gaps between its rows, oneDNN would fall back on its far slower reference kernel.
+    right = right if right.T.is_contiguous() else right.contiguous()
     return torch.ops.mkldnn._linear_pointwise(left, right.T, bias, "none", [], "")
 
 
@@ -68,12 +87,12 @@ def write_linear(out: Tensor, rows: Tensor, weight: Tensor, bias: Tensor | None)
 
 
 def add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
-    """`total += left @ right`, with no temporary of that size."""
+    """`total += left @ right`, with no temporary of that size. `left` may have spare rows."""
     if total.dtype != right.dtype:
         total.add_(left @ right)
     elif _suits(left, right.T):
         for part, rows in zip(total.split(_BLOCK), left.split(_BLOCK), strict=True):
-            part.add_(_product(rows, right))
+            part.add_(_product(rows, right)[: len(part)])
     else:
         total.addmm_(left, right)
 
@@ -89,9 +108,11 @@ def tune_products(net: nn.Module) -> None:
 def _linear_forward(self: nn.Linear, states: Tensor) -> Tensor:
     if not _suits(states, self.weight):
         return nn.functional.linear(states, self.weight, self.bias)
-    if states.dim() == 2:
-        return _Linear.apply(states, self.weight, self.bias)
-    return _Linear.apply(states.flatten(0, -2), self.weight, self.bias).unflatten(0, states.shape[:-1])
+    rows = states.flatten(0, -2)
+    result = _Linear.apply(_with_spare_rows(rows), self.weight, self.bias)
+    # A slice's gradient is a copy, even where it takes every row.
+    result = result[: len(rows)] if len(result) > len(rows) else result
+    return result if states.dim() == 2 else result.unflatten(0, states.shape[:-1])
 
 
 class _Linear(torch.autograd.Function):
@@ -99,7 +120,7 @@ class _Linear(torch.autograd.Function):
     def forward(ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         # A frozen layer need not keep its input.
         ctx.save_for_backward(rows if ctx.needs_input_grad[1] else None, weight)
-        return _product(rows.contiguous(), weight.T, bias)
+        return _product(rows, weight.T, bias)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
@@ -108,6 +129,6 @@ class _Linear(torch.autograd.Function):
         gradient = gradient.contiguous()
         return (
             _product(gradient, weight) if by_rows else None,
-            _product(gradient.T, rows.contiguous()) if by_weight else None,
+            _product(gradient.T, rows) if by_weight else None,
             gradient.sum(0) if by_bias else None,
         )

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import nn
 
-from couple.models.fast import chunked_loss, products
+from couple.models.fast import chunked_loss, products, tune
 
 pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="torch has no oneDNN")
 
@@ -57,3 +57,23 @@ def test_autocast_keeps_its_own_products(calls):
     with torch.autocast("cpu", torch.bfloat16):
         assert layer(torch.randn(700, 64)).dtype == torch.bfloat16
     assert not calls
+
+
+def test_spare_rows_change_no_state_or_gradient_of_a_packed_stack(calls):
+    from transformers import M2M100Config, M2M100Model
+
+    sizes = {"encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 512, "decoder_ffn_dim": 512}
+    config = M2M100Config(
+        vocab_size=50, d_model=128, dropout=0, attention_dropout=0, encoder_layerdrop=0, **sizes
+    )
+    plain = M2M100Model(config).get_encoder().train()
+    tuned = copy.deepcopy(plain)
+    tune(tuned)
+    mask = torch.arange(30) < torch.tensor([30, 29, 25, 20, 19, 17, 9])[:, None]
+    ids, upstream = torch.randint(3, 50, mask.shape).where(mask, 1), torch.randn(int(mask.sum()), 128)
+    results = []
+    for stack in (plain, tuned):
+        states = stack(input_ids=ids, attention_mask=mask).last_hidden_state[mask]
+        results.append([states, *torch.autograd.grad(states, list(stack.parameters()), upstream)])
+    assert calls and products.spare_rows(len(upstream))
+    torch.testing.assert_close(*results, atol=1e-3, rtol=1e-3)
