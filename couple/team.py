@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -91,6 +92,18 @@ class Team:
         return [
             json.loads(data[:size].cpu().numpy().tobytes()) for data, size in zip(padded, sizes, strict=True)
         ]
+
+    def meet(self, name: str, seconds: float) -> bool:
+        """Whether all processes come here in time, after the same collectives. It starts none itself."""
+        if self.size == 1:
+            return True
+        internals: Any = dist.distributed_c10d
+        key = f"couple/{name}/{internals._get_default_group()._get_sequence_number_for_group()}"
+        store, deadline = internals._get_default_store(), time.monotonic() + seconds
+        store.add(key, 1)
+        while (arrived := store.add(key, 0)) < self.size and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return arrived == self.size
 
     def on_first(self, action: Callable[[], T]) -> T:
         """The first process acts, the others wait, and all get its result."""

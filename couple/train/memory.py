@@ -17,6 +17,7 @@ from langbins.errors import InputError
 _DEFAULT_BUDGET = {"cuda": 16384}
 _CPU_BUDGET = 4096
 _SMALLEST_BUDGET = 16
+_MEETING_SECONDS = 60
 
 
 def try_largest(prepared: Prepared, accelerator: Accelerator) -> None:
@@ -53,6 +54,10 @@ def _fits(prepared: Prepared, accelerator: Accelerator) -> bool:
         fits = True
     accelerator.discard_gradients()
     if not fits:
+        training, team = prepared.spec.training, accelerator.team
+        # A sharded process that fails alone leaves the others inside a collective, from which none returns.
+        if training.sharding and not team.meet(f"trial-{training.tokens_per_sub_batch}", _MEETING_SECONDS):
+            raise _out_of_memory(training)
         forget_passes(prepared.system)
         gc.collect()
         torch.cuda.empty_cache()

@@ -51,6 +51,7 @@ def run_job(job: Job, options: Options) -> int | None:
         require_installed(spec.training.trackers)
         saved = resume.saved(options.locations) if resume else None
         prepared = prepare(spec, options.cache, team, saved, options.locations)
+        del saved  # A second copy of the weights.
         with memory.naming_the_remedy(spec.training):
             trainer = _assemble(job.run, prepared, team, resume)
             with trainer.records.kept(prepared.spec, outline_of(prepared, trainer.timetable.steps)):

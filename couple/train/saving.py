@@ -92,8 +92,14 @@ class Saver:
                 f"training.average is {self._training.average}, but the run has only {len(steps)} of the "
                 "checkpoints that it takes. They are those of training.save_steps."
             )
-        done = not checkpoint.damage(self._run.averaged) and checkpoint.read_json(self._run.averaged / STATE)
-        return [] if len(steps) < 2 or (done and done["average"]["steps"] == steps) else steps
+        return [] if len(steps) < 2 or self._is_averaged(steps) else steps
+
+    def _is_averaged(self, steps: list[int]) -> bool:
+        """A kill may have come between the average and its event."""
+        logged = [event["steps"] for event in self._run.metrics.read() if event["event"] == "average"]
+        if logged[-1:] != [steps] or checkpoint.damage(self._run.averaged):
+            return False
+        return checkpoint.read_json(self._run.averaged / STATE)["average"]["steps"] == steps
 
     def _mean_weights(self, steps: list[int]) -> dict[str, Tensor]:
         """A tensor that an early checkpoint does not hold yet is averaged over those that do."""

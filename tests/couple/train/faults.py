@@ -5,7 +5,11 @@ import os
 import resource
 import sys
 
+import torch
+
+from couple.models import model
 from couple.models.system import System
+from couple.train import memory
 from couple.train.loop import Trainer
 from langbins.store import Store
 
@@ -48,6 +52,20 @@ def nan_in(steps, victim, rank):
     System.forward = poisoned
 
 
+def little_memory(victims, rank):
+    """The loss of a large sub-batch meets the allocator's refusal, with layers gathered around it."""
+    loss = model.chunked_loss
+
+    def hungry(states, *arguments):
+        if len(states) > 40 and rank in victims:
+            torch.empty(2**60, dtype=torch.uint8)
+        return loss(states, *arguments)
+
+    model.chunked_loss = hungry
+    # The wait for a process that never comes.
+    memory._MEETING_SECONDS = 60 if len(victims) > 1 else 0.1
+
+
 def noting_rows(path, rank):
     """Appends a line for each pass that this process runs."""
 
@@ -78,8 +96,6 @@ def in_own_folder(parent, rank):
 
 
 def without_pickle(rank):
-    import torch
-
     def refuse(*_arguments, **_options):
         raise AssertionError("pickle was used")
 

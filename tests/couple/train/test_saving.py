@@ -6,8 +6,8 @@ from safetensors.torch import load_file
 
 from couple.runs.folder import Run
 from couple.train.validation import Validator
-from tests.commands import events, train
-from tests.couple.train.small import assert_same, checkpoints, folder, spec, state, weights
+from tests.commands import events, sample, train
+from tests.couple.train.small import assert_same, checkpoints, folder, moments, spec, state, weights
 
 
 @pytest.fixture
@@ -99,3 +99,17 @@ def test_what_a_killed_save_left_is_cleared_away(reference, halfway):
     train(halfway, spec())
     assert not leftover.exists()
     assert_same(halfway, reference)
+
+
+def test_a_checkpoint_leaves_a_frozen_t5_small_out(run):
+    sizes = {"width": 256, "encoder_layers": 3, "decoder_layers": 2, "ffn": 1152, "vocab_size": 200}
+    large = spec(steps=1)
+    large["models"] = {
+        "anchor": {"from": "google-t5/t5-small", "train": "none"},
+        "czech": {"new": sizes, "languages": ["cs"]},
+    }
+    large["data"] = {"train": [sample("train", "en", "de", "cs", limit=2)], "directions": ["en:cs", "cs:de"]}
+    train(run, large)
+    trained = sum(tensor.numel() for name, tensor in moments(run).items() if name.endswith(".exp_avg"))
+    assert trained > 5_000_000
+    assert sum(path.stat().st_size for path in folder(run).iterdir()) < 70_000_000

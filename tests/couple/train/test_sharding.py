@@ -1,9 +1,11 @@
 import shutil
+from functools import partial
 
 import pytest
 
 from tests import tiny
 from tests.commands import TINY, events, sample, train
+from tests.couple.train import faults
 from tests.couple.train.small import assert_close, assert_same, moments, spec, train_forked, weights
 
 SHARDED = ("--set", "training.sharding=true")
@@ -64,6 +66,14 @@ def test_an_unsharded_run_goes_on_sharded(plain, run):
 def test_a_sharded_run_goes_on_unsharded(plain, sharded, run):
     assert "sharding has no effect on one process" in train(back_at_step_3(sharded, run), mixed()).err
     assert_close(run, plain)
+
+
+def test_the_trial_lowers_the_budget_together_or_else_ends_the_run(run):
+    unset = spec(steps=1, tokens_per_sub_batch=None, tokens_per_step=96, sharding=True)
+    said = train_forked(run, unset, 2, prelude=partial(faults.little_memory, [1]), status=[1, 2])
+    assert "Out of memory. Run the same command with --set training.tokens_per_sub_batch=2048" in said
+    said = train_forked(run, unset, 2, prelude=partial(faults.little_memory, [0, 1]))
+    assert "lowering the word budget to 64." in said
 
 
 def test_a_trained_anchor_is_sharded_on_its_own_route_and_on_others(reference, run):
