@@ -1,14 +1,13 @@
 """Bins: the rows of one direction on one route, framed as that route's models want them."""
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from langbins.table import Table, Tokens, digest
+from langbins.table import Table, Tokens
 
 
 class Direction(NamedTuple):
@@ -92,15 +91,6 @@ class Slice:
     def tokens(self) -> int:
         return int(self.lengths().tokens.sum())
 
-    @property
-    def fingerprint(self) -> str:
-        rows = hashlib.sha256(np.ascontiguousarray(self.rows, "<i8").data).hexdigest()
-        frames = [
-            [list(map(int, ids)) for ids in astuple(frame)]
-            for frame in (self.source_frame, self.target_frame)
-        ]
-        return digest(self.source.key, self.target.key, rows, frames, float(self.weight))
-
 
 @dataclass(frozen=True, eq=False)
 class Bin:
@@ -115,8 +105,3 @@ class Bin:
     def tokens(self) -> int:
         """Real target tokens."""
         return sum(part.tokens for part in self.slices)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Changes with the text, tokenizers, rows, frames and weights, not with where the files lie."""
-        return digest(self.direction, self.route, [part.fingerprint for part in self.slices])

@@ -8,7 +8,7 @@ import numpy as np
 
 from langbins.bins import Direction
 from langbins.seeded import scramble
-from langbins.table import DROP_EXAMPLES, EXAMPLE_CHARACTERS, Drop, Table
+from langbins.table import DROP_EXAMPLES, EXAMPLE_CHARACTERS, Drop, Table, digest
 
 __all__ = ["Cleaning", "Drop", "Selection", "normalise", "select", "within"]
 
@@ -137,8 +137,7 @@ def _without_duplicates(
     tables: Sequence[Table], direction: Direction, selections: list[Selection]
 ) -> list[Selection]:
     pairs = [
-        (scramble(table.columns[direction.source].hashes) + table.columns[direction.target].hashes)[kept.rows]
-        for table, kept in zip(tables, selections, strict=True)
+        _pair_hashes(table, direction)[kept.rows] for table, kept in zip(tables, selections, strict=True)
     ]
     firsts = np.split(
         _first_of_its_kind(np.concatenate(pairs)), np.cumsum([len(part) for part in pairs])[:-1]
@@ -147,6 +146,16 @@ def _without_duplicates(
         _narrow(table, direction, kept, first, "duplicate")
         for table, kept, first in zip(tables, selections, firsts, strict=True)
     ]
+
+
+def _pair_hashes(table: Table, direction: Direction) -> np.ndarray:
+    source, target = (table.columns[language] for language in direction)
+    hashes = scramble(source.hashes) + target.hashes
+    if target.varieties:
+        # A sentence that two dialects share teaches each of them.
+        named = np.array([*(int(digest(name)[:16], 16) for name in target.varieties), 0], np.uint64)
+        hashes += named[target.variety_ids]
+    return hashes
 
 
 def _first_of_its_kind(hashes: np.ndarray) -> np.ndarray:

@@ -56,8 +56,7 @@ class Store:
         report = self._report(f"Tokenising {column.name}")
         key_parts = ["tokens", column.key, tokenizer.fingerprint]
         folder = self.entry(key_parts, lambda folder: write_tokens(folder, column, tokenizer.encode, report))
-        # Without VERSION, so that an upgrade does not pass for a change of data.
-        return Tokens(folder, digest(*key_parts))
+        return Tokens(folder)
 
     def with_column(self, table: Table, language: str, texts: Iterable[str], key: str) -> Table:
         """The table with a machine-made column, in place of any that it has in that language.

@@ -34,7 +34,7 @@ class Drop:
 
 
 class Column:
-    """One language's text for every row of a table, "" where a row has none. Equal texts give equal keys."""
+    """One language's text for every row of a table, "" where a row has none. Equal content, equal keys."""
 
     def __init__(self, folder: Path, name: str, machine_made: bool = False) -> None:
         facts = json.loads((folder / "column.json").read_bytes())
@@ -98,8 +98,7 @@ class Tokens:
 
     DTYPE = np.dtype("<i4")
 
-    def __init__(self, folder: Path, key: str) -> None:
-        self.key = key
+    def __init__(self, folder: Path) -> None:
         self._ids = Ragged(folder / "ids")
 
     def __len__(self) -> int:

@@ -153,6 +153,7 @@ class ColumnWriter:
         self._texts = RaggedWriter(folder / "texts")
         self._content = hashlib.sha256()
         self._varieties: dict[str, int] = {}
+        self._variety_content = hashlib.sha256()
         self._characters: Counter[str] = Counter()
         self._words = 0
         # Makes every file, in case no row comes.
@@ -173,11 +174,12 @@ class ColumnWriter:
         hashes = b"".join([hashlib.blake2b(text, digest_size=8).digest() for text in encoded])
         self._content.update(hashes)
         append(self._folder / "hashes", np.frombuffer(hashes, "<u8"), "<u8")
-        ids = [self._varieties.setdefault(name, len(self._varieties)) if name else -1 for name in varieties]
-        append(self._folder / "varieties", ids, "<i4")
+        self._name_varieties([name and normalise(name) for name in varieties])
         self._measure(texts)
 
     def close(self) -> None:
+        if self._varieties:
+            self._content.update(self._variety_content.digest() + json.dumps(self._varieties).encode())
         facts = {
             "key": self._content.hexdigest()[:32],
             "varieties": list(self._varieties),
@@ -185,6 +187,11 @@ class ColumnWriter:
             "words": self._words,
         }
         (self._folder / "column.json").write_text(json.dumps(facts))
+
+    def _name_varieties(self, names: list[str | None]) -> None:
+        ids = [self._varieties.setdefault(name, len(self._varieties)) if name else -1 for name in names]
+        self._variety_content.update(np.array(ids, "<i4").tobytes())
+        append(self._folder / "varieties", ids, "<i4")
 
     def _measure(self, texts: list[str]) -> None:
         lengths = np.array(list(map(len, texts)), np.int64)

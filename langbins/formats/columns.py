@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from langbins.corpus import Corpus, Note
@@ -119,7 +120,8 @@ class Columns:
             raise self._error("no column or key is named after a language")
         doubtful = any(is_role(name) or not _is_bookkeeping(name) for name in self._unread_text())
         if len(self.languages) == 1 and not self._given and doubtful:
-            raise self._error(f"only one column or key is named after a language ({self.languages[0]})")
+            language, name = english_name(self.languages[0]), next(filter(self.get, self._sample))
+            raise self._error(f"only one column or key is named after a language ({name!r}: {language})")
 
     def _unread_text(self) -> list[str]:
         """The columns of text that are not read, unless the user has said which are."""
@@ -167,4 +169,5 @@ def _has_phrases(cells: Sequence[str]) -> bool:
 
 
 def _listed(column_names: Iterable[str]) -> str:
-    return ", ".join(repr(name[:40]) for name in list(column_names)[:20]) or "nothing"
+    shown = (repr(name[:40]) if name.strip() else "a column without a name" for name in column_names)
+    return ", ".join(islice(shown, 20)) or "nothing"

@@ -4,7 +4,7 @@ import numpy as np
 
 from langbins.bins import Bin, Direction, Frame, Route
 from langbins.store import Store
-from tests.langbins.stored import CodePoints, slice_of, table_of
+from tests.langbins.stored import slice_of, table_of
 
 EN_DE, ROUTE = Direction("en", "de"), Route("a", "b")
 
@@ -28,23 +28,3 @@ def test_a_prefix_is_given_and_a_suffix_is_predicted(tmp_path):
     assert [int(values[0]) for values in decoder_only.lengths()] == [5, 5, 5]
     both = Bin(EN_DE, ROUTE, (part, decoder_only))
     assert (len(both), both.tokens) == (2, 10)
-
-
-def test_a_fingerprint_follows_all_that_shapes_training_and_no_path(tmp_path):
-    def fingerprint(part):
-        return Bin(EN_DE, ROUTE, (part,)).fingerprint
-
-    store, elsewhere = Store(tmp_path / "store"), Store(tmp_path / "elsewhere")
-    table = table_of(store, en=["a", "b"], de=["c", "d"])
-    part = slice_of(store, table, EN_DE)
-    moved = slice_of(elsewhere, table_of(elsewhere, "moved", en=["a", "b"], de=["c", "d"]), EN_DE, weight=1)
-    assert fingerprint(replace(moved, rows=moved.rows.astype(np.int32))) == fingerprint(part)
-    changed = [
-        slice_of(store, table_of(store, en=["a", "b"], de=["c", "e"]), EN_DE),
-        replace(part, source=store.tokens(table.columns["en"], CodePoints(offset=1))),
-        replace(part, rows=part.rows[:1]),
-        replace(part, source_frame=Frame((), (1, 2))),
-        replace(part, target_frame=Frame((2, 4), (2,))),
-        replace(part, weight=2),
-    ]
-    assert len(set(map(fingerprint, [part, *changed]))) == len(changed) + 1

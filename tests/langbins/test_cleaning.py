@@ -153,3 +153,15 @@ def test_within_counts_what_does_not_fit(store):
     selection = within(table, EN_DE, np.array([0, 2]), np.array([True, False]), "over 9 tokens")
     assert selection.rows.tolist() == [0]
     assert selection.drops == [Drop(table.name, "en:de", "over 9 tokens", 1, ((3, "c → C"),))]
+
+
+def test_a_sentence_that_two_dialects_share_is_no_duplicate(store, tmp_path):
+    def table(*names):
+        return store.table(
+            jsonl(tmp_path, [{"en": "a", "de": "b", "de-dia": name} for name in names]), Cleaning()
+        )
+
+    tables = [table("Süd", " Su\u0308d ", "Nord", " "), table("Nord", "West", None)]
+    assert tables[0].columns["de"].varieties == ("Süd", "Nord")
+    assert [kept.rows.tolist() for kept in select(tables, EN_DE, Cleaning())] == [[0, 2, 3], [1]]
+    assert [kept.rows.tolist() for kept in select(tables, Direction("de", "en"), Cleaning())] == [[0], []]

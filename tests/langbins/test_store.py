@@ -147,7 +147,7 @@ def test_a_text_is_tokenised_once_per_tokenizer_wherever_it_comes_from(store):
     tokenizer = CodePoints()
     first = table_of(store, "first", en=["a", "b"], de=["c", "d"])
     second = table_of(store, "second", fi=["e", "f"], en=["a", "b"])
-    keys = {store.tokens(table.columns["en"], tokenizer).key for table in (first, second, first)}
+    keys = {tuple(store.tokens(table.columns["en"], tokenizer)[0]) for table in (first, second, first)}
     assert (len(keys), tokenizer.seen) == (1, ["a", "b"])
 
 
@@ -272,3 +272,11 @@ def test_running_out_of_room_names_the_option_and_leaves_nothing(store, start, t
 def test_a_character_is_found_also_across_the_edge_of_a_block(tmp_path, before):
     write_column(tmp_path, ["a" * before, "", "語b", "語"], 4, False, lambda rows: None)
     assert Column(tmp_path, "a column").first_with("語") == 2
+
+
+def test_a_column_whose_varieties_changed_has_another_key(store, tmp_path):
+    def key(*names):
+        rows = [{"en": "a", "liv": "b", "liv-dia": name} for name in names]
+        return store.table(jsonl(tmp_path, rows), Cleaning()).columns["liv"].key
+
+    assert len({key(None, None), key("east", None), key(None, "east"), key("west", None)}) == 4
