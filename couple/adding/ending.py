@@ -13,11 +13,11 @@ from couple.team import Team
 from couple.translate.evaluation import Asked, evaluate
 from couple.translate.loading import load_translator
 from couple.translate.plain import is_plain, plain_translator
-from couple.translate.references import directions_in, matches
 from couple.translate.tables import show_evaluation
 from couple.translate.translator import Decoding, Remarks, Translator
 from langbins.bins import Direction
 from langbins.cleaning import Cleaning
+from langbins.directions import directions_in, matches
 from langbins.store import Store
 from langbins.table import Table
 

@@ -67,7 +67,7 @@ def add_language(
     cache: options.Cache = None,
     models: options.Models = None,
 ) -> None:
-    """Give a model a new language: write a spec, train it and score it. The same command again resumes."""
+    """Give a model a new language. It writes a spec, trains and scores; the same command again resumes."""
     from couple.runs.folder import Run
     from langbins.formats.arguments import from_arguments, listed, named_columns
     from langbins.languages import canonical

@@ -21,11 +21,12 @@ def check(
 
     It also downloads the models, learns the vocabularies and builds the store, so training needs no network.
     """
-    from couple.spec.loading import load_spec
+    from couple.spec.loading import load_spec, require_files
 
     if coupling is None:
         raise InputError("Give --coupling SPEC. `couple init DIR` writes a spec.")
     spec, locations = load_spec(coupling, settings or []), options.locations(models)
+    require_files(spec)
 
     from couple.console import console, printable, show_table
     from couple.data.audit import audit_of

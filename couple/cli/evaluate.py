@@ -24,7 +24,8 @@ def evaluate(
     context: typer.Context,
     run: Annotated[str, typer.Argument(metavar="RUN", help="A run, checkpoint, export or plain model.")],
     files: Annotated[
-        list[str], typer.Argument(metavar="FILE...", help="A test set in any corpus format: test.en test.de")
+        list[str],
+        typer.Argument(metavar="FILE", help="A test set in any corpus format, such as test.en test.de."),
     ],
     directions: Annotated[
         list[str] | None,
@@ -48,7 +49,7 @@ def evaluate(
     cache: options.Cache = None,
     models: options.Models = None,
 ) -> None:
-    """Score every direction that a test set holds, with BLEU and chrF++."""
+    """Score each direction of a test set with BLEU and chrF++."""
     from couple.data.corpora import open_store
     from couple.spec.values import direction_pattern
     from langbins.cleaning import Cleaning

@@ -18,7 +18,7 @@ class Format(StrEnum):
 def export(
     runs: Annotated[
         list[Path],
-        typer.Argument(metavar="RUN...", help="A run, checkpoint or pack; or several on one anchor."),
+        typer.Argument(metavar="RUN", help="A run, checkpoint or pack; or several on one anchor."),
     ],
     output: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
     format: Annotated[

@@ -1,5 +1,6 @@
 """`couple COMMAND`. A user's mistake ends in a message and exit status 2, never in a traceback."""
 
+import io
 import os
 import sys
 import traceback
@@ -36,6 +37,9 @@ for command in (
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows, output that goes to a file is in a code page, which lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="couple", obj=arguments)
     except SystemExit as ending:
@@ -49,9 +53,16 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _exit(status: int) -> NoReturn:
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        # Python would flush what is left once more when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not (status or isinstance(error, BrokenPipeError)):
+            print(f"Error: Cannot write standard output: {error.strerror}.", file=sys.stderr)
+            status = 2
     if launching.world_size() > 1:
         # Tearing a process group down can hang, or abort, once another process has gone.
-        sys.stdout.flush()
         sys.stderr.flush()
         os._exit(status)
     sys.exit(status)

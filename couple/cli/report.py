@@ -14,7 +14,7 @@ def report(
         Path | None, typer.Option(metavar="FILE", help="Where to write. By default RUN/report.html.")
     ] = None,
 ) -> None:
-    """Write a run's curves, scores, coupling, data audit and samples as one HTML page."""
+    """Write a run's report as one HTML page. It shows curves, scores, coupling, data audit and samples."""
     from couple.console import printable
     from couple.report import page
     from couple.runs.folder import Run

@@ -31,11 +31,12 @@ def train(
 ) -> None:
     """Train a spec. The same command again resumes."""
     from couple.runs.folder import Run
-    from couple.spec.loading import load_spec
+    from couple.spec.loading import load_spec, require_files
     from couple.train.job import Job, Options
 
     if coupling and not continue_training:
         job = Job(load_spec(coupling, settings or []), Run(output or Path("runs") / coupling.stem))
+        require_files(job.spec)
     elif continue_training and not coupling:
         job = Job.continuing(continue_training, output, settings or [])
     else:

@@ -29,9 +29,7 @@ def translate(
     context: typer.Context,
     runs: Annotated[
         list[str],
-        typer.Argument(
-            metavar="RUN...", help="A run, checkpoint, export or model; or several on one anchor."
-        ),
+        typer.Argument(metavar="RUN", help="A run, checkpoint, export or model; or several on one anchor."),
     ],
     source: Annotated[str, typer.Option("--from", metavar="LANGUAGE", help="The input's language.")],
     target: Annotated[str, typer.Option("--to", metavar="LANGUAGE", help="The output's language.")],
@@ -67,7 +65,7 @@ def translate(
     if total is None and max(processes or 1, launching.world_size()) > 1:
         raise InputError("Several processes cannot share a pipe or a terminal. Give a file as --input.")
     options.fan_out(context, processes)
-    references = _references(answers, total, direction.target) if answers else None
+    references = _references(answers, text, total, direction.target) if answers else None
 
     from couple.team import Team
     from couple.translate.plain import open_translator
@@ -99,13 +97,15 @@ def translate(
             _say_scores(kept, references, direction.target)
 
 
-def _references(answers: "Input", total: int | None, language: str) -> list[str]:
+def _references(answers: "Input", text: "Input", total: int | None, language: str) -> list[str]:
     """All that could stop the scoring is found before the translating starts."""
     from couple.translate.scoring import require_tokenizer
 
     lines: list[str] = []
     answers.feed(lines.extend)
-    if total not in (None, len(lines)):
+    if total not in (None, len(lines)) and (
+        any(map(str.strip, lines[total:])) or text.has_text_after(len(lines))
+    ):
         raise InputError(
             f"The input has {total} lines, and {answers.path} has {len(lines)}. "
             "Give one reference line for each input line."
@@ -117,6 +117,10 @@ def _references(answers: "Input", total: int | None, language: str) -> list[str]
 def _say_scores(outputs: list[str], references: list[str], language: str) -> None:
     from couple.translate.scoring import score
 
+    # Either file may end in blank lines that the other lacks.
+    common = min(len(outputs), len(references))
+    if not any(map(str.strip, outputs[common:] + references[common:])):
+        outputs, references = outputs[:common], references[:common]
     scores = score(outputs, references, language)
     say(f"BLEU {scores.bleu:.1f}  {scores.signatures['bleu']}")
     say(f"chrF++ {scores.chrf:.1f}  {scores.signatures['chrf++']}")

@@ -8,9 +8,9 @@ import numpy as np
 from couple.data.corpora import Entry, cleaning_of
 from couple.models.system import System
 from couple.spec.schema import Spec, Stage
-from couple.translate.references import directions_in, matches
 from langbins.bins import Bin, Direction, Route, Slice
 from langbins.cleaning import Drop, Selection, select, within
+from langbins.directions import directions_in, matches
 from langbins.errors import InputError
 from langbins.store import Store
 

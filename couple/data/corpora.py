@@ -51,18 +51,7 @@ def _corpora(specs: Sequence[CorpusSpec]) -> list[tuple[CorpusSpec, Corpus]]:
             corpora = from_arguments(paths, languages=languages, columns=columns, encoding=spec.encoding)
         else:
             files = {language: Path(path) for language, path in (spec.files or {}).items()}
-            corpora = [
-                Corpus(
-                    None,
-                    files,
-                    spec.dataset,
-                    languages,
-                    columns,
-                    spec.encoding,
-                    None,
-                    spec.subset,
-                    spec.split,
-                )
-            ]
+            named = Corpus(files=files, dataset=spec.dataset, subset=spec.subset, split=spec.split)
+            corpora = [replace(named, languages=languages, columns=columns, encoding=spec.encoding)]
         found += [(spec, replace(corpus, limit=spec.limit)) for corpus in corpora]
     return found

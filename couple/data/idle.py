@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from couple.data.corpora import Entry
 from couple.data.preparing import Prepared
 from couple.spec.values import Section
-from couple.translate.references import directions_in, matches
+from langbins.directions import directions_in, matches
 
 
 def idle_warnings(prepared: Prepared) -> list[str]:

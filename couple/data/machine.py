@@ -19,6 +19,7 @@ from couple.team import Team
 from couple.translate.engine import TorchEngine
 from couple.translate.exported import is_one_route
 from couple.translate.loading import load_translator
+from couple.translate.recorded import model_checksums
 from couple.translate.translator import Decoding, Remarks, Translator
 from langbins.bins import Direction, Route
 from langbins.corpus import Note
@@ -31,7 +32,6 @@ from langbins.table import Column, digest
 CHUNK_ROWS = 1000
 _LINES = "lines.json"
 _REMARKS = "remarks.json"
-_NOT_THE_MODEL = (checkpoint.OPTIMIZER, checkpoint.STATE, checkpoint.SPEC)
 _REMARKED_LINES = ("too_long", "cut", "unwritable")
 
 
@@ -72,11 +72,8 @@ class _Teacher:
         self.key = digest(self._content(), self._name, self._model.prompt, side.direction, side.beams)
 
     def _content(self) -> object:
-        if self._saved:
-            sums = checkpoint.read_json(self._saved / checkpoint.CHECKSUMS)["sha256"]
-            return [sums[name] for name in sorted(sums) if name not in _NOT_THE_MODEL]
-        if (path := Path(self._place)).is_dir():
-            return [checkpoint.checksum(file) for file in sorted(path.iterdir()) if file.is_file()]
+        if (folder := self._saved or Path(self._place)).is_dir():
+            return list(model_checksums(folder).values())
         return [self._place, pinned_revision(Source(name=self._place, revision=self._model.revision))]
 
     @cached_property

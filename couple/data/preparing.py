@@ -20,9 +20,10 @@ from couple.models.system import System
 from couple.runs.opening import open_saved
 from couple.spec.schema import Spec
 from couple.team import Team
-from couple.translate.references import References, directions_in, matches
+from couple.translate.references import References
 from langbins.bins import Bin, Direction
 from langbins.cleaning import Drop, within
+from langbins.directions import directions_in, matches
 from langbins.errors import InputError
 from langbins.plan import Plan, Sampling
 from langbins.store import Store

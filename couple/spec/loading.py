@@ -31,6 +31,19 @@ def load_spec(source: str | os.PathLike[str] | Mapping[str, Any], settings: Sequ
     return spec
 
 
+def require_files(spec: Spec) -> None:
+    """Names every missing corpus file at once, before the seconds that importing torch takes."""
+    missing = [
+        f"data.{use}.{index}: {path} does not exist."
+        for use, corpora in (("train", spec.data.train), ("valid", spec.data.valid))
+        for index, corpus in enumerate(corpora)
+        for path in filter(None, [corpus.path, *(corpus.files or {}).values()])
+        if not os.path.exists(path)  # noqa: PTH110 (Path raises on a name that is too long)
+    ]
+    if missing:
+        raise InputError("\n  ".join(["Check these paths, which are relative to the spec:", *missing]))
+
+
 def with_settings(raw: dict[str, Any], settings: Sequence[str]) -> dict[str, Any]:
     raw = json.loads(json.dumps(raw))
     for setting in settings:

@@ -1,6 +1,7 @@
 """Runs a coupled system's networks for a translator."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from couple.models.fast import tune_products
 from couple.models.framing import Framing
 from couple.models.system import System
 from couple.translate.decoding import Output, Search, continue_prompts, decode
+from langbins.errors import InputError
 
 # Decoding holds one row of logits for each beam.
 _CPU_LOGITS = 2**24
@@ -28,8 +30,20 @@ class TorchEngine:
         fitting = (_CPU_LOGITS if on_cpu else _ACCELERATOR_LOGITS) // vocabulary
         return max(min(fitting, 512 if on_cpu else 2048) // beams, 1)
 
-    @torch.no_grad()
     def generate(
+        self, framing: Framing, sources: Sequence[np.ndarray], caps: Sequence[int], beams: int
+    ) -> list[Output]:
+        """A batch for which a GPU has no room is halved: that depends on how long the outputs get."""
+        # The halves run outside the handler, whose traceback would hold on to the memory.
+        with suppress(torch.OutOfMemoryError):
+            return self._generate(framing, sources, caps, beams)
+        if len(sources) == 1:
+            raise InputError("Out of memory in translating one sentence. Use fewer --beams, or --device cpu.")
+        halves = slice(len(sources) // 2), slice(len(sources) // 2, None)
+        return [each for half in halves for each in self.generate(framing, sources[half], caps[half], beams)]
+
+    @torch.no_grad()
+    def _generate(
         self, framing: Framing, sources: Sequence[np.ndarray], caps: Sequence[int], beams: int
     ) -> list[Output]:
         signals, net = framing.decoder.signals, self.system.models[framing.route.decoder].net

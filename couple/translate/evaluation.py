@@ -11,9 +11,10 @@ from couple.translate import scoring
 from couple.translate.candidate import Candidate, Keeper, KeptTranslator, evaluations_folder
 from couple.translate.figures import Case, all_signatures, figures, language_samples
 from couple.translate.recorded import SCORES, Recorded
-from couple.translate.references import References, directions_in, matches
+from couple.translate.references import References
 from couple.translate.translator import Decoding
 from langbins.bins import Direction, Route
+from langbins.directions import directions_in, matches
 from langbins.errors import InputError
 from langbins.languages import best_match
 from langbins.table import Table, digest

@@ -49,8 +49,13 @@ def recorded_scores(run: Path) -> list[Recorded]:
 
 def weights_key(folder: Path) -> str:
     """Differs between any two checkpoints, exports or model folders that could translate differently."""
+    return digest(list(model_checksums(folder).items()))
+
+
+def model_checksums(folder: Path) -> dict[str, str]:
+    """By file name, in order, without the files that only a resume reads."""
     if (folder / CHECKSUMS).exists():
         sums = checkpoint.read_json(folder / CHECKSUMS)["sha256"]
     else:
         sums = {file.name: checkpoint.checksum(file) for file in folder.iterdir() if file.is_file()}
-    return digest(sorted(item for item in sums.items() if item[0] not in (OPTIMIZER, STATE, SPEC)))
+    return {name: sums[name] for name in sorted(sums) if name not in (OPTIMIZER, STATE, SPEC)}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import permutations
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from couple.models.coupling import Coupling
 from couple.models.framing import Framing
 from couple.translate.translator import Decoding, Remarks, Translator
 from langbins.bins import Direction, Route
-from langbins.languages import best_match
 from langbins.table import Table
 
 
@@ -64,25 +62,3 @@ class References:
             lines = translator.run(sources, framing, decoding, remarks, progress, numbers)
             outputs |= dict(zip(rows, lines, strict=True))
         return [outputs[row] for row in range(len(self.sources))]
-
-
-def directions_in(table: Table) -> list[Direction]:
-    """Every pair of a table's languages, denoising too."""
-    return [
-        *map(Direction._make, permutations(table.columns, 2)),
-        *(Direction(code, code) for code in table.columns),
-    ]
-
-
-def matches(pattern: str, direction: Direction) -> bool:
-    """`en:*` matches `en-US:de`. A `*` never matches denoising."""
-    sides = pattern.split(":")
-    if direction.denoising != (sides[0] == sides[1] != "*"):
-        return False
-    return all(
-        side in ("*", code) or _broader(side, code) for side, code in zip(sides, direction, strict=True)
-    )
-
-
-def _broader(side: str, code: str) -> bool:
-    return "-" not in side and best_match(code, [side]) is not None

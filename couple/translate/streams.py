@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,13 @@ class Input:
         if self.path is None or self.path.is_fifo() or self.path.is_char_device():
             return None
         return sum(1 for _ in read_lines(self.path, self.encoding))
+
+    def has_text_after(self, line: int) -> bool:
+        return (
+            any(map(str.strip, islice(read_lines(self.path, self.encoding), line, None)))
+            if self.path
+            else False
+        )
 
     def is_file(self, path: Path) -> bool:
         with suppress(OSError, ValueError):

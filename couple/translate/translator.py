@@ -96,9 +96,13 @@ class Translator:
         """One line for each of `lines`, in order. `split` translates a line's sentences one by one."""
         if isinstance(lines, str):
             raise InputError("translate takes a list of lines. For one text, pass [text].")
+        lines = list(lines)
+        for number, line in enumerate(lines, 1):
+            if not isinstance(line, str):
+                raise InputError(f'Line {number} is {line!r:.60}, not a text. Give "" for a missing one.')
         framing = self.framing(Direction(canonical(source), canonical(target)), route, variety)
         remarks = Remarks()
-        outputs = self.run(list(lines), framing, Decoding(beams, split), remarks)
+        outputs = self.run(lines, framing, Decoding(beams, split), remarks)
         remarks.say()
         return outputs
 
@@ -109,7 +113,7 @@ class Translator:
                 f"{direction} was not trained, and nothing ties the anchor's encoder to its decoder, so "
                 "expect nonsense. Train the anchor's own route too; denoising will do."
             )
-        return self.coupling.framing(direction, found, variety=variety)
+        return self.coupling.framing(direction, found, variety=variety and normalise(variety))
 
     def run(
         self,

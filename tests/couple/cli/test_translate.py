@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+import torch
 
 import couple as api
 from couple.translate import streams
@@ -51,6 +52,33 @@ def test_other_encodings(sample_run, german, tmp_path):
     assert couple(*command, "--encoding", "cp1250").out.splitlines() == german[:9]
 
 
+def test_a_batch_that_runs_out_of_memory_is_halved(sample_run, german, monkeypatch):
+    generate, room = TorchEngine._generate, 3
+
+    def cramped(engine, framing, sources, *rest):
+        if len(sources) > room:
+            raise torch.OutOfMemoryError
+        return generate(engine, framing, sources, *rest)
+
+    monkeypatch.setattr(TorchEngine, "_generate", cramped)
+    translator = api.load(sample_run)
+    assert translator.translate(CZECH[:7], "cs", "de") == german[:7]
+    room = 0
+    with pytest.raises(api.InputError, match="fewer --beams"):
+        translator.translate(CZECH[:2], "cs", "de")
+
+
+@pytest.mark.parametrize(("after_input", "after_reference"), [("\n\n \n", ""), ("\n", "\n\n\n")])
+def test_blank_lines_at_the_end_need_no_partner(sample_run, german, tmp_path, after_input, after_reference):
+    (tmp_path / "in").write_text(CZECH[0] + after_input, encoding="utf-8")
+    (tmp_path / "ref").write_text(german[0] + after_reference, encoding="utf-8")
+    result = couple(
+        "translate", sample_run, *CS_DE, "--input", tmp_path / "in", "--reference", tmp_path / "ref"
+    )
+    assert result.out == german[0] + "\n" * after_input.count("\n")
+    assert "chrF++ 100.0" in result.err
+
+
 def test_a_route_picks_the_encoder(sample_run, german):
     assert (
         couple("translate", sample_run, *CS_DE, "--route", "czech:anchor", stdin=CZECH[0]).out
@@ -72,6 +100,7 @@ def test_a_route_picks_the_encoder(sample_run, german):
         (["--reference", "old"], "would destroy"),
         (["--output", "absent/out"], "Cannot write absent/out"),
         (["--input", SAMPLES / "test.cs", "--reference", SAMPLES / "valid.de"], "has 100 lines, and"),
+        (["--input", SAMPLES / "valid.cs", "--reference", SAMPLES / "test.de"], "has 100. Give one"),
         (["--processes", 2], "Give a file"),
         (["/absent/run"], "/absent/run does not exist"),
         (["."], "is not a run"),

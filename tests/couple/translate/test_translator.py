@@ -116,6 +116,7 @@ def test_rows_of_several_varieties_keep_their_places_and_numbers(coupling):
     ("lines", "options", "message"),
     [
         ("The dog", {}, "a list of lines"),
+        (["a", float("nan")], {}, "Line 2 is nan"),
         (["a"], {"beams": 0}, "at least 1"),
         (["a"], {"variety": "x"}, "no variety"),
     ],

@@ -1,0 +1,29 @@
+"""The directions that a table offers, and the patterns that choose among them."""
+
+from itertools import permutations
+
+from langbins.bins import Direction
+from langbins.languages import best_match
+from langbins.table import Table
+
+
+def directions_in(table: Table) -> list[Direction]:
+    """Every pair of a table's languages, denoising too."""
+    return [
+        *map(Direction._make, permutations(table.columns, 2)),
+        *(Direction(code, code) for code in table.columns),
+    ]
+
+
+def matches(pattern: str, direction: Direction) -> bool:
+    """`en:*` matches `en-US:de`. A `*` never matches denoising."""
+    sides = pattern.split(":")
+    if direction.denoising != (sides[0] == sides[1] != "*"):
+        return False
+    return all(
+        side in ("*", code) or _broader(side, code) for side, code in zip(sides, direction, strict=True)
+    )
+
+
+def _broader(side: str, code: str) -> bool:
+    return "-" not in side and best_match(code, [side]) is not None

@@ -1,0 +1,45 @@
+import io
+import os
+import subprocess
+import sys
+
+import pytest
+
+from couple.cli.main import main
+from tests.commands import couple, write_spec
+
+
+def test_no_command_has_its_summary_cut():
+    assert "..." not in couple("--help").out.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize("command", ["check", "train"])
+def test_all_missing_files_are_named_without_importing_torch(tmp_path, command):
+    data = {"train": [{"files": {"en": "a.en", "de": "a.de"}}], "valid": "dev.tsv"}
+    spec = write_spec(tmp_path / "spec.json", {"models": {"anchor": {"new": {}}}, "data": data})
+    (tmp_path / "a.en").touch()
+    program = "import sys; sys.modules['torch'] = None; from couple.cli.main import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", program, command, "--coupling", spec], capture_output=True, text=True
+    )
+    assert done.returncode == 2
+    assert done.stderr.splitlines()[1:] == [
+        f"  data.train.0: {tmp_path / 'a.de'} does not exist.",
+        f"  data.valid.0: {tmp_path / 'dev.tsv'} does not exist.",
+    ]
+
+
+def test_a_closed_pipe_leaves_nothing_to_fail_at_the_exit(sample_run, tmp_path, monkeypatch):
+    reading, sending = os.pipe()
+    os.close(reading)
+    with os.fdopen(sending, "w") as stdout:
+        monkeypatch.setattr(sys, "stdout", stdout)
+        with pytest.raises(SystemExit, match="0"):
+            main(["report", str(sample_run), "--output", str(tmp_path / "page.html")])
+
+
+def test_letters_that_standard_output_lacks_are_spelled_out(sample_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    with pytest.raises(SystemExit, match="0"):
+        main(["report", str(sample_run), "--output", str(tmp_path / "č.html")])
+    assert rb"\u010d.html" in sys.stdout.buffer.getvalue()
