@@ -1,7 +1,7 @@
 """What the user asks for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from langbins.corpus import Corpus
@@ -30,3 +30,5 @@ class Addition:
     # Languages to translate into without data, taught by the model itself.
     teach: Sequence[str] = ()
     settings: Sequence[str] = ()
+    # Where referenced models now lie, by name.
+    locations: Mapping[str, str] = field(default_factory=dict)

@@ -1,15 +1,22 @@
 """The model or run that a language is added to, as far as it can be known without its weights."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from couple.models.blueprint import Manifest, Source
-from couple.models.families import family_of
-from couple.models.source import load_config, load_tokenizer, published_languages
+from couple.models.families.causal import Causal
+from couple.models.source import load_config, published_languages
 from couple.runs.checkpoint import SYSTEM
 from couple.runs.opening import is_saved, weights_folder
+from couple.translate.exported import is_one_route
 from langbins.languages import best_match
+
+
+def is_run(name: str) -> bool:
+    """A run, a checkpoint or a pack. A transformers export holds all its weights, as a plain model does."""
+    return is_saved(Path(name)) and not is_one_route(Path(name))
 
 
 @dataclass(frozen=True)
@@ -24,9 +31,9 @@ class Base:
     teacher: str
 
     @staticmethod
-    def named(name: str) -> "Base":
+    def named(name: str, locations: Mapping[str, str]) -> "Base":
         path = Path(name).absolute()
-        if is_saved(path):
+        if is_run(name):
             manifest = Manifest.model_validate_json((weights_folder(path) / SYSTEM).read_bytes())
             signals = [manifest.learned(model) for model in manifest.models]
             return Base(
@@ -36,12 +43,15 @@ class Base:
                 signals[0].decoder_only,
                 str(path),
             )
-        source = Source(name=str(path) if path.exists() or name.startswith(".") else name)
+        name = str(path) if path.exists() or name.startswith(".") else name
+        source = Source(name=locations.get("anchor") or locations.get(name) or name)
         reads, writes = published_languages(source)
-        family = family_of(load_config(source), load_tokenizer(source))
-        return Base(
-            {"anchor": {"from": source.name}}, reads or None, writes or None, family.decoder_only, "anchor"
-        )
+        decoder_only = load_config(source).model_type in Causal.model_types
+        return Base({"anchor": {"from": name}}, reads or None, writes or None, decoder_only, "anchor")
+
+    def usual_code(self, language: str) -> str:
+        """The model's own code for a language, or the given one if it has none."""
+        return best_match(language, [*(self.reads or []), *(self.writes or [])]) or language
 
     def can_read(self, language: str) -> bool:
         return self._can(self.reads, language)

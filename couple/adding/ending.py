@@ -1,23 +1,26 @@
 """The new directions' scores, and what became of the old ones."""
 
+import gc
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
+from couple.adding.addition import Addition
+from couple.adding.base import is_run
+from couple.adding.holdout import scored
 from couple.console import console, printable, show_table
 from couple.data.corpora import read_corpora
-from couple.models.blueprint import Manifest
 from couple.models.coupling import Coupling
-from couple.runs import checkpoint
 from couple.runs.folder import Run
 from couple.team import Team
+from couple.translate.candidate import Candidate
 from couple.translate.evaluation import Asked, evaluate
 from couple.translate.loading import load_translator
-from couple.translate.plain import is_plain, plain_translator
+from couple.translate.plain import plain_translator
 from couple.translate.tables import show_evaluation
 from couple.translate.translator import Decoding, Remarks, Translator
 from langbins.bins import Direction
 from langbins.cleaning import Cleaning
-from langbins.directions import directions_in, matches
+from langbins.languages import best_match
 from langbins.store import Store
 from langbins.table import Table
 
@@ -25,46 +28,51 @@ _SENTENCES = 32
 _DIRECTIONS = 3
 
 
-def show_ending(model: str, run: Run, store: Store, team: Team, locations: Mapping[str, str]) -> None:
-    """`model` is what the language was added to."""
+def show_ending(addition: Addition, run: Run, store: Store, team: Team) -> None:
     data = run.spec().data
     tables = [entry.table for entry in read_corpora(data.valid, store, Cleaning())]
-    trained = [pattern for corpus in data.train for pattern in corpus.directions or []]
-    held = dict.fromkeys(direction for table in tables for direction in directions_in(table))
-    new = [one for one in held if not one.denoising and any(matches(pattern, one) for pattern in trained)]
+    new = scored(tables, [pattern for corpus in data.train for pattern in corpus.directions or []])
+    _free_models()
     if new:
-        report = evaluate(str(run.path), tables, Asked(list(map(str, new))), team, store.root)
+        asked = Asked(list(map(str, new)), locations=_meant_for(str(run.path), addition.locations))
+        report = evaluate(str(run.path), tables, asked, team, store.root)
         if team.is_first:
             _result("\nThe new directions, on the validation rows that also chose the checkpoint:")
             show_evaluation(report)
-    _show_old_directions(model, run, tables, new, team, locations)
+    # So few sentences are not worth two more loads in every process.
+    team.on_first(lambda: _show_old_directions(addition, run, tables, new, Team(team.device)))
+
+
+def _meant_for(run: str, locations: Mapping[str, str]) -> dict[str, str]:
+    return {name: place for name, place in locations.items() if Candidate.named(run).refers_to(name)}
+
+
+def _free_models() -> None:
+    """Modules refer to themselves, so a dropped model keeps its memory until the collector runs."""
+    gc.collect()
 
 
 def _show_old_directions(
-    model: str,
-    run: Run,
-    tables: Sequence[Table],
-    new: Sequence[Direction],
-    team: Team,
-    locations: Mapping[str, str],
+    addition: Addition, run: Run, tables: Sequence[Table], new: Sequence[Direction], team: Team
 ) -> None:
-    texts = {
-        code: list(islice(filter(None, column), _SENTENCES))
-        for table in tables
-        for code, column in table.columns.items()
-    }
-    manifest = Manifest.model_validate_json((run.best() / checkpoint.SYSTEM).read_bytes())
-    anchor = next(iter(manifest.models))
-    source = manifest.models[anchor].source
-    # One model at a time is in memory.
-    if is_plain(model):
-        translator = plain_translator(model, team, [], new or [Direction("en", "en")])
+    texts: dict[str, list[str]] = {}
+    for table in tables:
+        for code, column in table.columns.items():
+            known = texts.setdefault(code, [])
+            known += islice(filter(None, column), _SENTENCES - len(known))
+    model, locations = addition.model, addition.locations
+    anchor, settings = next(iter(run.spec().models.items()))
+    _free_models()
+    if is_run(model):
+        translator = load_translator([model], team, _meant_for(model, locations))
     else:
-        translator = load_translator([model], team, locations)
+        translator = plain_translator(str(settings.from_), team, [], new or [Direction("en", "en")])
     directions = _old_directions(translator.coupling, list(texts), new)
     before = _outputs(translator, directions, texts)
     del translator
-    translator = load_translator([str(run.path)], team, locations)
+    _free_models()
+    translator = load_translator([str(run.path)], team, _meant_for(str(run.path), locations))
+    source = translator.coupling.manifest.models[anchor].source
     directions = [one for one in directions if translator.coupling.status(one) != "unavailable"]
     after = _outputs(translator, directions, texts)
 
@@ -72,7 +80,7 @@ def _show_old_directions(
     if rows:
         title = f"Old directions, translated greedily by {model} and by this run"
         show_table(title, ["direction", "sentences", "identical"], rows, results=True)
-    if run.spec().models[anchor].train != "none":
+    if any(trained != "none" for trained in run.spec().trains(anchor)):
         _result("The model was fine-tuned, so its old directions have changed.")
     elif all(count == same for _, count, same in rows):
         pinned = (
@@ -89,7 +97,12 @@ def _old_directions(
     """A few that the model served before, from languages that there is text in."""
     written = [code for speller in coupling.spellers.values() for code in speller.signals.writes]
     targets = dict.fromkeys([*languages, "en", "de", "fr", *written])
-    candidates = (Direction(source, target) for target in targets for source in languages if source != target)
+    candidates = (
+        Direction(source, target)
+        for target in targets
+        for source in languages
+        if not best_match(source, [target])
+    )
     served = (one for one in candidates if one not in new and coupling.status(one) != "unavailable")
     return list(islice(served, _DIRECTIONS))
 

@@ -1,4 +1,4 @@
-"""A validation set for data that comes without one."""
+"""The validation set: which directions it scores, and its rows where the data comes without one."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,23 @@ import numpy as np
 
 from langbins.bins import Direction
 from langbins.cleaning import Cleaning, select
+from langbins.directions import directions_in, matches
 from langbins.errors import InputError
 from langbins.table import Table
 
 _SHARE = 0.05
 _MOST = 300
 _FEWEST_PAIRS = 20
+
+
+def scored(tables: Sequence[Table], trained: Sequence[str]) -> list[Direction]:
+    """The tables' directions that are among the `trained` ones, with or without a region."""
+    held = dict.fromkeys(one for table in tables for one in directions_in(table) if not one.denoising)
+    return [
+        one
+        for one in held
+        if any(matches(text, one) or matches(str(one), Direction(*text.split(":"))) for text in trained)
+    ]
 
 
 def held_out(
@@ -37,11 +48,14 @@ def held_out(
             "Give more --data, or give --valid."
         )
     languages = {code for pair in pairs for code in pair}
-    return [
-        {
-            code: column[row]
-            for code, column in tables[index].columns.items()
-            if code in languages and column[row]
-        }
-        for index, row in sorted(chosen)
-    ]
+    return [_record(tables[index], row, languages) for index, row in sorted(chosen)]
+
+
+def _record(table: Table, row: int, languages: set[str]) -> dict[str, str]:
+    record = {}
+    for code, column in table.columns.items():
+        if code in languages and column[row]:
+            record[code] = column[row]
+            if column.varieties and (variety := column.variety_ids[row]) >= 0:
+                record[f"{code}-dia"] = column.varieties[variety]
+    return record

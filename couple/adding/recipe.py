@@ -8,10 +8,10 @@ from typing import Any
 
 from couple.adding.addition import Addition, Method
 from couple.adding.base import Base
+from couple.adding.reading import Reading, codes_of
 from langbins.bins import Direction
-from langbins.corpus import Corpus
 from langbins.errors import InputError
-from langbins.languages import best_match, english_name
+from langbins.languages import english_name
 from langbins.table import Table
 
 # An own vocabulary brings few sentences to learn from, so a new model is narrow, whatever its anchor.
@@ -20,11 +20,13 @@ _NEW_WIDTH = 256
 
 @dataclass(frozen=True)
 class Recipe:
-    """`tables` are those of `addition.data`."""
-
     addition: Addition
     base: Base
-    tables: Sequence[Table]
+    data: Sequence[Reading]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [reading.table for reading in self.data]
 
     @property
     def method(self) -> Method:
@@ -61,15 +63,16 @@ class Recipe:
         """The names of the corpora that train nothing."""
         return [table.name for table in self.tables if not self._corpus_directions(table)]
 
-    def spec(self, valid: Sequence[Corpus]) -> dict[str, Any]:
+    def spec(self) -> dict[str, Any]:
+        """Without validation data."""
         self._require_possible()
         train = []
-        for corpus, table in zip(self.addition.data, self.tables, strict=True):
-            if directions := self._corpus_directions(table):
-                entry = _entry(corpus, {code for direction in directions for code in direction}, table)
+        for reading in self.data:
+            if directions := self._corpus_directions(reading.table):
+                entry = reading.entry({code for direction in directions for code in direction})
                 train.append(entry | {"directions": list(map(str, directions))})
         train += [entry for direction in self.taught for entry in self._teaching(direction)]
-        return {"models": self._models(), "data": {"train": train, "valid": list(map(_entry, valid))}}
+        return {"models": self._models(), "data": {"train": train}}
 
     def _require_possible(self) -> None:
         addition, base = self.addition, self.base
@@ -99,10 +102,7 @@ class Recipe:
             )
 
     def _own_codes(self, table: Table) -> list[str]:
-        language = self.addition.language
-        if language in table.columns:
-            return [language]
-        return [code for code in table.columns if best_match(code, [language])]
+        return codes_of(self.addition.language, table)
 
     def _obstacle(self, direction: Direction) -> str | None:
         base, language = self.base, self.addition.language
@@ -129,12 +129,13 @@ class Recipe:
                 "which it does not write. Leave it out of --teach."
             )
         entries = []
-        for corpus, table in zip(self.addition.data, self.tables, strict=True):
+        for reading in self.data:
+            table = reading.table
             own = self._own_codes(table)
             pivots = [code for code in table.columns if code not in own and self.base.can_read(code)]
-            if own and pivots and direction.target not in table.columns:
+            if own and pivots and not codes_of(direction.target, table):
                 translate = {"direction": f"{pivots[0]}:{direction.target}", "with": self.base.teacher}
-                entry = _entry(corpus, {*own, pivots[0]}, table)
+                entry = reading.entry({*own, pivots[0]})
                 entries.append(entry | {"directions": [str(direction)], "translate": translate})
         if not entries:
             raise InputError(
@@ -165,18 +166,3 @@ class Recipe:
         while name in models:
             name += "-2"
         return models | {name: made | {"languages": [addition.language]}}
-
-
-def _entry(corpus: Corpus, used: set[str] | None = None, table: Table | None = None) -> dict[str, Any]:
-    """A corpus as a spec gives it. Languages not `used` stay out, so that no vocabulary learns them."""
-    spare = used is not None and table is not None and bool(table.columns.keys() - used)
-    languages = list(corpus.languages) or (sorted(used) if used and spare else [])
-    if corpus.path:
-        entry: dict[str, Any] = {"path": str(corpus.path.absolute()), "languages": languages}
-    else:
-        files = {
-            code: str(path.absolute()) for code, path in corpus.files.items() if not used or code in used
-        }
-        entry = {"files": files}
-    entry |= {"columns": dict(corpus.columns), "encoding": corpus.encoding}
-    return {key: value for key, value in entry.items() if value}

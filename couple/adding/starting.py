@@ -1,19 +1,21 @@
 """Turns an addition into a spec, and leaves that and the held-out rows in the run's folder."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from couple.adding.addition import Addition
 from couple.adding.base import Base
-from couple.adding.holdout import held_out
+from couple.adding.holdout import held_out, scored
+from couple.adding.reading import Reading
 from couple.adding.recipe import Recipe
 from couple.console import say, warn
 from couple.data.corpora import cleaning_of
 from couple.runs import checkpoint
 from couple.runs.folder import INPUTS, Run
 from couple.spec.loading import load_spec, with_settings
-from langbins.cleaning import Cleaning
+from couple.spec.schema import Clean
 from langbins.corpus import Corpus
 from langbins.errors import InputError
 from langbins.store import Store
@@ -21,27 +23,29 @@ from langbins.store import Store
 
 def write_spec(addition: Addition, run: Run, store: Store) -> dict[str, Any]:
     """Returns the spec. A run that has a checkpoint keeps its files, since a resume is compared with them."""
-    tables = [store.table(corpus, Cleaning()) for corpus in addition.data]
-    recipe = Recipe(addition, Base.named(addition.model), tables)
-    inputs = run.path.absolute() / INPUTS
-    valid = inputs / "valid.jsonl"
-    spec = with_settings(recipe.spec(addition.valid or [Corpus(valid)]), addition.settings)
-    clean = load_spec(spec).data.clean
+    base = Base.named(addition.model, addition.locations)
+
+    def read(corpora: Sequence[Corpus]) -> list[Reading]:
+        return [Reading.of(corpus, addition.language, base.usual_code, store) for corpus in corpora]
+
+    recipe, inputs = Recipe(addition, base, read(addition.data)), run.path.absolute() / INPUTS
+    spec, valid = recipe.spec(), inputs / "valid.jsonl"
+    rows = []
+    if addition.valid:
+        spec["data"]["valid"] = _given_validation(recipe, read(addition.valid))
+    else:
+        spec["data"]["valid"] = [{"path": str(valid)}]
+        rows = _held_out(recipe, load_spec(with_settings(spec, addition.settings)).data.clean)
+        # Named, since a key such as "id" could also be a row's.
+        languages = dict.fromkeys(key for row in rows for key in row if not key.endswith("-dia"))
+        spec["data"]["valid"][0]["languages"] = list(languages)
+    spec = with_settings(spec, addition.settings)
+    files = {inputs / "spec.json": checkpoint.as_text(load_spec(spec).as_json(given_only=True))}
     _announce(recipe)
     if run.steps():
         return spec
 
-    files = {inputs / "spec.json": checkpoint.as_text(load_spec(spec).as_json(given_only=True))}
-    if not addition.valid:
-        if not clean.overlap:
-            raise InputError(
-                "Held-out rows are kept out of training by data.clean.overlap. Keep it, or give --valid."
-            )
-        if not recipe.directions:
-            raise InputError(
-                f"The data has no {recipe.taught[0]} pairs to validate on. Give some as --valid."
-            )
-        rows = held_out(tables, recipe.directions, cleaning_of(clean))
+    if rows:
         files[valid] = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
         say(f"{len(rows):,} rows are held out for validation, in {valid}. Training drops them as overlap.")
     _write(run, files)
@@ -49,12 +53,32 @@ def write_spec(addition: Addition, run: Run, store: Store) -> dict[str, Any]:
     return spec
 
 
+def _given_validation(recipe: Recipe, readings: Sequence[Reading]) -> list[dict[str, Any]]:
+    tables = [reading.table for reading in readings]
+    trained = [str(direction) for direction in (*recipe.directions, *recipe.taught)]
+    if not scored(tables, trained):
+        held = "; ".join(f"{table.name} holds {', '.join(table.columns) or 'no text'}" for table in tables)
+        raise InputError(
+            f"--valid has no pairs in {', '.join(trained)}: {held}. Give both sides, or leave --valid out."
+        )
+    return [reading.entry() for reading in readings]
+
+
+def _held_out(recipe: Recipe, clean: Clean) -> list[dict[str, str]]:
+    if not clean.overlap:
+        raise InputError(
+            "Held-out rows are kept out of training by data.clean.overlap. Keep it, or give --valid."
+        )
+    if not recipe.directions:
+        raise InputError(f"The data has no {recipe.taught[0]} pairs to validate on. Give some as --valid.")
+    return held_out(recipe.tables, recipe.directions, cleaning_of(clean))
+
+
 def _announce(recipe: Recipe) -> None:
     addition, base = recipe.addition, recipe.base
     directions = ", ".join(map(str, [*recipe.directions, *recipe.taught]))
-    say(
-        f'Adding "{addition.language}" to {addition.model} by the method {recipe.method}. It trains {directions}.'
-    )
+    say(f'Adding "{addition.language}" to {addition.model} by the method {recipe.method}.')
+    say(f"It trains {directions}.")
     for direction, obstacle in recipe.obstacles.items():
         if obstacle:
             say(f"It cannot train {direction}: {obstacle}")

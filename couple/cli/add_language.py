@@ -85,9 +85,10 @@ def add_language(
         method,
         [canonical(code) for code in listed(teach)],
         settings or [],
+        options.locations(models),
     )
-    run, locations = Run(output), options.locations(models)
-    if Path(model).resolve().is_relative_to(output.resolve()):
+    run = Run(output)
+    if Path(model).exists() and Path(model).resolve().is_relative_to(output.resolve()):
         raise InputError(f"{output} holds the model itself. Give a new --output.")
     run.require_free()
     options.fan_out(context, processes)
@@ -101,6 +102,6 @@ def add_language(
 
     team, store = Team.join(device), open_store(cache)
     spec = team.on_first(lambda: write_spec(addition, run, store))
-    run_to_end(Job(load_spec(spec), run), Options(stop_after, device, cache, locations))
+    run_to_end(Job(load_spec(spec), run), Options(stop_after, device, cache, addition.locations))
     if stop_after is None or run.steps()[0] < stop_after:
-        show_ending(model, run, store, team, locations)
+        show_ending(addition, run, store, team)

@@ -100,8 +100,11 @@ class Card:
                 for s in self.scores
             ),
         )
-        if any(s.bleu is None for s in self.scores):
-            yield "The validation data also chose the checkpoint, so expect somewhat less on other text."
+        if seen := sorted({_plain(s.corpus) for s in self.scores if s.is_validation}):
+            yield (
+                f"Not a test set: {', '.join(seen)}. It also chose the checkpoint, "
+                "so expect somewhat less on other text."
+            )
         if self.int8:
             yield "These were measured before quantisation. `couple evaluate` scores this folder itself."
         signed: dict[tuple[str, str], set[str]] = {}

@@ -1,5 +1,6 @@
 """The scores that a model card states: those of the exported weights, on the exported routes."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,17 +24,32 @@ class Score:
     bleu: float | None
     chrf: float
     signatures: dict[str, str]
+    is_validation: bool
 
 
 def scores_of(checkpoint: Path, coupling: Coupling, routes: Collection[str]) -> list[Score]:
     """What `couple evaluate` recorded and, for other directions, the checkpoint's validation."""
+    valid = _validation_names(checkpoint)
     evaluated = [
-        Score(s.direction, s.route, s.corpus, s.rows, s.beams, s.bleu, s.chrf, s.signatures)
+        Score(
+            *(s.direction, s.route, s.corpus, s.rows, s.beams, s.bleu, s.chrf, s.signatures),
+            is_validation=not valid.isdisjoint(re.split(r", | \+ ", s.corpus)),
+        )
         for s in recorded_scores(checkpoint)
     ]
     tested = {(one.direction, one.route) for one in evaluated}
     others = [one for one in _validated(checkpoint, coupling) if (one.direction, one.route) not in tested]
     return [one for one in evaluated + others if one.route in routes]
+
+
+def _validation_names(checkpoint: Path) -> set[str]:
+    """The names of the files that chose the checkpoint. `add-language` records scores on them."""
+    try:
+        corpora = Run.holding(checkpoint).spec().data.valid
+    except InputError:
+        return set()
+    paths = (path for corpus in corpora for path in (corpus.path, *(corpus.files or {}).values()))
+    return {Path(path).name for path in paths if path}
 
 
 def _validated(checkpoint: Path, coupling: Coupling) -> list[Score]:
@@ -47,5 +63,6 @@ def _validated(checkpoint: Path, coupling: Coupling) -> list[Score]:
     scores = []
     for text, result in (found[-1]["directions"] if found else {}).items():
         route = str(coupling.route_for(Direction(*text.split(":"))))
-        scores.append(Score(text, route, "validation", result["rows"], 1, None, result["chrf++"], signatures))
+        rows, chrf = result["rows"], result["chrf++"]
+        scores.append(Score(text, route, "validation", rows, 1, None, chrf, signatures, is_validation=True))
     return scores

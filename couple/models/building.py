@@ -126,9 +126,11 @@ def relocated(saved: Saved, locations: Mapping[str, str]) -> Saved:
 
 def require_referenced(manifest: Manifest, locations: Mapping[str, str]) -> None:
     sources = {name: model.source.name for name, model in manifest.models.items() if model.source}
-    for name in locations.keys() - {*sources, *sources.values()}:
-        hint = suggestion(name, list(sources)) if sources else "It refers to none."
-        raise InputError(f'--model: this run refers to no pretrained model "{name}". {hint}')
+    for name, place in locations.items():
+        # A run that was started with this very option knows the model by its new place alone.
+        if name not in sources and {name, place}.isdisjoint(sources.values()):
+            hint = suggestion(name, list(sources)) if sources else "It refers to none."
+            raise InputError(f'--model: this run refers to no pretrained model "{name}". {hint}')
 
 
 def joined(systems: Sequence[Saved]) -> Saved:

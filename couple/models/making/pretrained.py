@@ -59,7 +59,7 @@ def settle(request: Request, model: Model, source: Source, earlier: Blueprint | 
             "signals": framed,
         }
     )
-    if spec.prompt is not None and len(writes) > 1 and "{target_name}" not in spec.prompt:
+    if spec.prompt is not None and not tags and len(writes) > 1 and "{target_name}" not in spec.prompt:
         request.warn(
             f"The prompt has no {{target_name}}, so it asks for {', '.join(writes)} in the same words. "
             'Add the field, or list one language under "writes".'

@@ -55,6 +55,51 @@ def test_it_trains_both_ways_and_ends_with_scores_and_the_proof(livonian):
     assert "en:liv" in result.out and "liv:en" in result.out and "chrF++" in result.out
     assert [line.split() for line in result.out.splitlines() if "en:de" in line] == [["en:de", "2", "2"]]
     assert "The old directions are unchanged" in result.out
+    assert "prompt" not in result.err
+
+
+def test_a_card_says_that_these_scores_are_not_a_tests(livonian, tmp_path):
+    couple("export", livonian[0], "--output", tmp_path)
+    assert "Not a test set: valid.jsonl." in (tmp_path / "README.md").read_text(encoding="utf-8")
+
+
+def test_regional_codes_are_read_as_the_models_and_dialects_stay_in_the_held_out_rows(tmp_path):
+    pairs = list(zip(lines("en", 60), lines("cs", 60), strict=True))
+    units = [
+        {("en-US", "en-GB")[index % 2]: english, ("liv", "liv-LV", "liv-LV")[index % 3]: livonian}
+        for index, (english, livonian) in enumerate(pairs[:30])
+    ]
+    body = "".join(
+        "<tu>" + "".join(f'<tuv xml:lang="{code}"><seg>{unit[code]}</seg></tuv>' for code in unit) + "</tu>"
+        for unit in units
+    )
+    (tmp_path / "memory.tmx").write_text(f"<tmx><body>{body}</body></tmx>", encoding="utf-8")
+    words = "".join(f"kata{'a' * index}\tsõna{'a' * index}\teast\n" for index in range(20))
+    (tmp_path / "words.tsv").write_text(f"Indonesian\tliv\tliv-dia\n{words}", encoding="utf-8")
+    files = [tmp_path / name for name in ("memory.tmx", "words.tsv", "more.en-AU", "more.liv-LV")]
+    for path, side in zip(files[2:], zip(*pairs[30:], strict=True), strict=True):
+        path.write_text("\n".join(side) + "\n", encoding="utf-8")
+
+    result = add(tiny.folder("nllb"), "liv", tmp_path / "run", "--data", *files)
+    assert "It trains en:liv, liv:en, id:liv, liv:id." in result.err and "cannot" not in result.err
+    assert ["en:liv", "anchor:livonian", "57"] in [line.split()[:3] for line in result.err.splitlines()]
+    held = (tmp_path / "run/inputs/valid.jsonl").read_text(encoding="utf-8").splitlines()
+    assert [row.get("liv-dia") for row in map(json.loads, held) if "id" in row] == ["east"]
+
+
+def test_regions_that_share_rows_stay_apart_and_are_scored_on_plain_codes(tmp_path):
+    data = table(tmp_path / "train.tsv", **{"pt-BR": "en", "pt-PT": "de", "liv": "cs"})
+    valid = table(tmp_path / "valid.tsv", 2, "valid", pt="en", liv="cs")
+    result = add(tiny.folder("nllb"), "liv", tmp_path / "run", "--data", data, "--valid", valid)
+    assert "It trains pt-BR:liv, liv:pt-BR, pt-PT:liv, liv:pt-PT." in result.err
+    assert "pt:liv" in result.out and "liv:pt" in result.out
+
+
+def test_a_model_that_lies_elsewhere_serves_the_start_the_resume_and_the_ending(livonian, tmp_path):
+    gone, data = tmp_path / "gone", livonian[0].parent / "memory.tsv"
+    arguments = [gone, "liv", tmp_path / "run", "--data", data, "--model", f"{gone}={tiny.folder('nllb')}"]
+    add(*arguments, "--stop-after", 1)
+    assert "The old directions are unchanged" in add(*arguments).out
 
 
 def test_the_result_serves_the_anchors_languages_as_before(livonian):
@@ -143,6 +188,10 @@ def test_fine_tuning_says_that_it_changes_the_old_languages(tmp_path, family, me
     assert routes(tmp_path / "run") == {"anchor:anchor"}
     assert not (tmp_path / "run/inputs/valid.jsonl").exists()
     assert "vro" not in json.dumps(spec_of(tmp_path / "run"))
+    if method == "lora":
+        couple("export", tmp_path / "run", "--output", tmp_path / "tuned", "--format", "transformers")
+        further = add(tmp_path / "tuned", "vro", tmp_path / "further", "--data", data)
+        assert "It trains en:vro, vro:en, liv:vro, vro:liv." in further.err
 
 
 @pytest.mark.parametrize(
@@ -150,6 +199,8 @@ def test_fine_tuning_says_that_it_changes_the_old_languages(tmp_path, family, me
     [
         ("nllb", "liv", {"en": "en", "vro": "cs"}, [], "holds en, vro"),
         ("nllb", "cs", {"en": "en", "cs": "cs"}, [], "has this direction already"),
+        ("nllb", "pt-BR", {"en": "en", "pt-PT": "cs"}, [], "holds en, pt-PT"),
+        ("nllb", "liv", {"en": "en", "liv": "cs"}, ["--valid", SAMPLES / "valid.en"], "--valid has no pairs"),
         ("nllb", "liv", {"vro": "en", "liv": "cs"}, [], "does not read Võro"),
         ("nllb", "liv", {"en": "en", "liv": "cs", "count": 5}, [], "give --valid"),
         ("nllb", "liv", {"en": "en", "liv": "cs"}, ["--teach", "vro"], "cannot teach"),

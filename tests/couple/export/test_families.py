@@ -131,9 +131,6 @@ def test_derived_routes(family, tmp_path):
         "anchor": {"from": str(tiny.folder(family)), "reads": ["en"], "writes": ["de"], "train": "none"},
         "czech": {"derive": {"from": "anchor", "vocab_size": 120}, "languages": ["cs", "fr"], "lora_rank": 2},
     }
-    if family == "flan":
-        # A prompt's tokens start as twins of the derived model's pieces, and engines break ties differently.
-        models["anchor"]["prompt"] = "#% "
     run = trained(tmp_path / "run", models, ["en:cs", "cs:de", "cs:fr"])
     system = open_system([run])
     check(run, system, tmp_path / "in", "ctranslate2", Direction("en", "cs"), Route("anchor", "czech"))
