@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from rich.console import Console, JustifyMethod
@@ -16,11 +16,20 @@ _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 _NUMBER = re.compile(r"[-+]?[\d.,]+( ?[%a-zA-Z]{0,2}| ± [\d.]+)|-|")
 _PLAIN_WIDTH = 160
 _QUIET_SECONDS = 10
+_SHOWN_CHARACTERS = 12
 
 
 def printable(text: str) -> str:
     """Spells out, as in \\x1b, each character that would act instead of being shown."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def listed_characters(counts: Mapping[str, int]) -> str:
+    """The commonest first. One that would not show gets its code point."""
+    ordered = sorted(counts, key=lambda character: -counts[character])
+    shown = [each if each.isprintable() else f"U+{ord(each):04X}" for each in ordered[:_SHOWN_CHARACTERS]]
+    rest = len(ordered) - len(shown)
+    return " ".join(shown) + (f" and {rest:,} more" if rest else "")
 
 
 @cache

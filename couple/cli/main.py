@@ -1,5 +1,6 @@
 """`couple COMMAND`. A user's mistake ends in a message and exit status 2, never in a traceback."""
 
+import errno
 import io
 import os
 import sys
@@ -45,16 +46,17 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except SystemExit as ending:
         _exit(int(ending.code or 0))
     except Exception as error:
-        expected = isinstance(error, InputError | launching.PeerLost)
+        disk_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+        expected = disk_full or isinstance(error, InputError | launching.PeerLost)
         if launching.speaks_for_all(error):
             print(f"Error: {printable(str(error))}" if expected else traceback.format_exc(), file=sys.stderr)
-        _exit(2 if isinstance(error, InputError) else 1)
+        _exit(2 if disk_full or isinstance(error, InputError) else 1)
     _exit(0)
 
 
 def _exit(status: int) -> NoReturn:
     try:
-        sys.stdout.flush()
+        print(end="", flush=True)  # Unlike sys.stdout.flush, it allows for a closed standard output.
     except OSError as error:
         # Python would flush what is left once more when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

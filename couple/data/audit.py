@@ -1,5 +1,6 @@
 """The audit of a spec's data: what `check` shows, and what `train` warns of."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Literal
@@ -43,6 +44,7 @@ def audit_of(prepared: Prepared) -> Audit:
             *spelling.script_warnings(strays),
             *losses,
             *idle_warnings(prepared),
+            *_region_warnings(prepared),
             *_zero_shot_warnings(prepared, directions),
             *_scoring_warnings(prepared),
         ],
@@ -88,7 +90,7 @@ def _drop_warnings(drops: Sequence[DropFacts]) -> Iterator[str]:
 
 def _directions(prepared: Prepared) -> Iterator[DirectionFacts]:
     """The trained ones first."""
-    coupling = prepared.outcome
+    coupling, absent = prepared.outcome, _absent(prepared)
     valid_rows = {references.direction: len(references.sources) for references in prepared.validation}
     pairs = [
         Direction(source, target)
@@ -109,7 +111,7 @@ def _directions(prepared: Prepared) -> Iterator[DirectionFacts]:
             rows=sum(map(len, bins)),
             tokens=sum(bin_.tokens for bin_ in bins),
             valid_rows=valid_rows.get(direction, 0),
-            reason=reason,
+            reason=_reason(direction, absent, reason),
         )
 
 
@@ -123,11 +125,29 @@ def _languages(prepared: Prepared) -> list[str]:
     return found
 
 
+def _absent(prepared: Prepared) -> list[str]:
+    """The training data's languages that no model reads or writes."""
+    spellers = prepared.outcome.spellers.values()
+    return [
+        code
+        for code in dict.fromkeys(code for entry in prepared.train for code in entry.table.columns)
+        if not any(speller.reads(code) or speller.writes(code) for speller in spellers)
+    ]
+
+
+def _reason(direction: Direction, absent: Sequence[str], own: str | None) -> str | None:
+    """The absent languages share one, or a multi-way corpus would fill the screen with theirs."""
+    if set(direction).isdisjoint(absent):
+        return own
+    return f'No model has {", ".join(absent)}. To train one, list it under a model\'s "languages".'
+
+
 def _left_out(prepared: Prepared) -> Iterator[str]:
     """What the spec itself leaves out, perhaps on purpose."""
-    by_reason: dict[str, list[str]] = {}
+    by_reason: dict[str | None, list[str]] = {}
+    absent = _absent(prepared)
     for direction, reason in prepared.skipped.items():
-        by_reason.setdefault(reason, []).append(str(direction))
+        by_reason.setdefault(_reason(direction, absent, reason), []).append(str(direction))
     for reason, directions in by_reason.items():
         yield f"Not trained: {_listed(directions)}. {reason}"
     for entry in prepared.train:
@@ -139,6 +159,21 @@ def _left_out(prepared: Prepared) -> Iterator[str]:
     capped = [str(each.direction) for each in prepared.validation if len(each.sources) == most]
     if capped and sum(len(entry.table) for entry in prepared.valid) > most:
         yield f"Validation takes the first {most:,} rows of {_listed(capped)} (training.valid_rows)."
+
+
+def _region_warnings(prepared: Prepared) -> Iterator[str]:
+    """A translation memory's `en-US` beside a table's `en` is usually one language, but not always."""
+    for name, model in prepared.system.models.items():
+        given, own = prepared.spec.models[name], list(model.blueprint.signals.writes)
+        if model.blueprint.has_own_vocabulary and not (given.languages or given.writes):
+            plain = [code for code in own if "-" not in code]
+            if regional := [code for code in own if code not in plain and best_match(code, plain)]:
+                apart = ", ".join(f"{code} from {best_match(code, plain)}" for code in regional)
+                merged = json.dumps([code for code in own if code not in regional])
+                yield (
+                    f'"{name}" keeps apart {apart}, so each learns from its own rows only. '
+                    f'To train them as one, give it "languages": {merged}.'
+                )
 
 
 def _zero_shot_warnings(prepared: Prepared, directions: Sequence[DirectionFacts]) -> Iterator[str]:

@@ -1,14 +1,13 @@
 """What an audit found: the content of `couple check --json` and of a run's audit.json. It needs no torch."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from couple.console import say, warn
+from couple.console import listed_characters, say, warn
 from langbins.errors import InputError
 
-_SHOWN_CHARACTERS = 12
 _SHOWN_TEXT = 100
 
 
@@ -209,14 +208,6 @@ class Audit(BaseModel):
 
 def percent(share: float) -> str:
     return "<0.01%" if 0 < share < 1e-4 else f"{share:.2%}"
-
-
-def listed_characters(counts: Mapping[str, int]) -> str:
-    """The commonest first. One that would not show gets its code point."""
-    ordered = sorted(counts, key=lambda character: -counts[character])
-    shown = [each if each.isprintable() else f"U+{ord(each):04X}" for each in ordered[:_SHOWN_CHARACTERS]]
-    rest = len(ordered) - len(shown)
-    return " ".join(shown) + (f" and {rest:,} more" if rest else "")
 
 
 def _shown(*samples: Sample) -> str:

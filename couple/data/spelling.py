@@ -10,7 +10,8 @@ from typing import Literal
 
 import regex
 
-from couple.data.findings import Sample, Spelling, Stray, listed_characters, percent
+from couple.console import listed_characters
+from couple.data.findings import Sample, Spelling, Stray, percent
 from couple.data.preparing import Prepared
 from couple.models.vocabulary import Codec
 from langbins.languages import expected_script

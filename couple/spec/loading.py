@@ -50,17 +50,22 @@ def with_settings(raw: dict[str, Any], settings: Sequence[str]) -> dict[str, Any
         key, equals, text = setting.partition("=")
         if not equals or not key.strip():
             raise InputError(f'--set takes KEY=VALUE, such as training.lr=0.001, not "{setting}".')
-        try:
-            value = json.loads(text)
-        except (ValueError, RecursionError):
-            value = text  # The shell has usually eaten a string's quotes.
-        _assign(raw, key.strip().split("."), value)
+        _assign(raw, key.strip().split("."), _value(text))
     return raw
 
 
 def rival_of(key: str) -> str | None:
     """The training key that this one replaces, as `steps` replaces `epochs`."""
     return next((pair[1 - pair.index(key)] for pair in EITHER_OR if key in pair), None)
+
+
+def _value(text: str) -> Any:
+    """JSON, or what a Python user types for it."""
+    spelled = {"True": "true", "False": "false", "None": "null"}.get(text, text)
+    try:
+        return json.loads(re.sub(r"^\.(?=\d)", "0.", spelled))
+    except (ValueError, RecursionError):
+        return text  # The shell has usually eaten a string's quotes.
 
 
 def _assign(raw: dict[str, Any], path: list[str], value: Any) -> None:
@@ -72,17 +77,20 @@ def _assign(raw: dict[str, Any], path: list[str], value: Any) -> None:
             place = int(key)
         elif not isinstance(node, dict):
             holder = ".".join(path[:depth])
-            remedy = (
-                f"Give an index below {len(node)}" if isinstance(node, list) else f"Set {holder} as a whole"
-            )
+            has_items = isinstance(node, list) and node
+            remedy = f"Give an index below {len(node)}" if has_items else f"Set {holder} as a whole"
             raise InputError(f'--set {".".join(path)}: {holder} has no "{key}". {remedy}.')
         if last:
             node[place] = value
         else:
-            if isinstance(node, dict) and node.get(key) is None:
+            if (
+                isinstance(node, dict)
+                and path[depth + 1].isdigit()
+                and path[:depth] in (["data"], ["training"])
+            ):
+                node[key] = as_list(node.get(key) or [])
+            elif isinstance(node, dict) and node.get(key) is None:
                 node[key] = {}
-            elif isinstance(node, dict) and path[depth + 1].isdigit() and path[:depth] == ["data"]:
-                node[key] = as_list(node[key])
             elif isinstance(node, list) and isinstance(node[int(key)], str) and path[0] == "data":
                 node[int(key)] = {"path": node[int(key)]}
             node = node[place]

@@ -7,6 +7,7 @@ from typing import Any
 from couple.console import console, printable, show_table
 
 _METRICS = {"bleu": "BLEU", "chrf++": "chrF++"}
+_FEW_ROWS = 30
 _HEADER = ("direction", "status", "BLEU", "chrF++", "copy input", "copies", "wrong lang")
 
 
@@ -38,6 +39,10 @@ def show_evaluation(report: Mapping[str, Any]) -> None:
             ]
             show_table(title.format(report[kind]), header, compared, results=True)
             notes[1:] = ["p: by paired bootstrap. Below 0.05, the gain or loss is unlikely to be chance."]
+    if min(sizes) < _FEW_ROWS:
+        notes.append(
+            f"On fewer than {_FEW_ROWS} rows, resampling makes a score look more certain than it is."
+        )
     notes += _signature_lines(report["signatures"])
     if file := next(iter(results.values()))["translations"]:
         notes.append(f"The translations are kept in {Path(file).parent}")

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
+import regex
 import torch
 
-from couple.console import warn
+from couple.console import listed_characters, warn
 from couple.models.coupling import Coupling
 from couple.models.framing import Framing
 from couple.team import Team
@@ -22,6 +23,8 @@ from langbins.languages import canonical
 DEFAULT_BEAMS = 4
 # Source tokens for each row that a batch could hold: batches of longer sentences have fewer rows.
 _TOKENS_PER_ROW = 48
+# A line of zero-width spaces or direction marks looks blank, and stays blank.
+_VISIBLE = regex.compile(r"[^\p{Cf}\p{Cc} ]")
 
 
 class Engine(Protocol):
@@ -62,7 +65,7 @@ class Remarks:
                 shown = ", ".join(map(str, numbers[:5])) + (", ..." if len(numbers) > 5 else "")
                 yield f"{len(numbers)} of {self.lines} lines (line {shown}): {what}."
         if self.unreadable:
-            shown = " ".join(character for character, _ in self.unreadable.most_common(20))
+            shown = listed_characters(self.unreadable)
             yield f"Input characters that the model does not know ({self.unreadable.total():,}): {shown}"
 
     def say(self, about: str = "") -> None:
@@ -173,7 +176,7 @@ def _pieces(
     found = [
         (index, text)
         for index, line in enumerate(normal)
-        if line
+        if _VISIBLE.search(line)
         for text in (sentences.split(line, language) if split else [line])
     ]
     characters = Counter("".join(normal))

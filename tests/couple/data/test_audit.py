@@ -55,6 +55,23 @@ def test_check_shows_drops_with_their_text_and_no_terminal_codes(tmp_path):
         assert f"\n{title}" in f"\n{shown}"
 
 
+def test_languages_that_no_model_has_share_one_note(audit):
+    models = {"anchor": {"new": TINY, "languages": ["en", "de"]}}
+    found = audit(models, train=[sample("valid", "en", "de", "cs", "fr")])
+    (note,) = (note for note in found.notes if note.startswith("Not trained"))
+    assert "No model has cs, fr." in note
+    assert len({each.reason for each in found.directions if each.status == "unavailable"}) == 1
+
+
+def test_a_region_beside_its_plain_language_is_said_and_the_remedy_works(audit, tmp_path):
+    corpora = [PAIRS, table(tmp_path / "a.tsv", ("en-US", "fr"), [("The dog", "Le chien")])]
+    (warning,) = (text for text in audit(train=corpora).warnings if "keeps apart en-US from en" in text)
+    languages = json.loads(warning.partition('"languages": ')[2].removesuffix("."))
+    merged = audit({"anchor": {"new": TINY, "languages": languages}}, train=corpora)
+    assert {each.direction: each.status for each in merged.directions}["en:fr"] == "trained"
+    assert not any("keeps apart" in text for text in merged.warnings)
+
+
 def test_every_direction_has_a_status(audit):
     models = {
         "anchor": {"from": str(tiny.folder("marian")), "reads": "en", "writes": "de", "train": "none"},

@@ -85,6 +85,13 @@ def test_set_takes_a_dotted_key_and_a_json_value(setting, expected):
     assert (found, type(found)) == (expected, type(expected))
 
 
+def test_set_takes_what_a_python_user_types():
+    settings = ["training.lr=.001", "training.compile=True", "training.clip_norm=None"]
+    training = load_spec(FULL, settings).training
+    assert (training.lr, training.compile, training.clip_norm) == (0.001, True, None)
+    assert "Set data.valid as a whole" in mistakes("data.valid.0=dev.tsv", spec=LEAST)[0]
+
+
 def test_set_of_steps_replaces_epochs():
     training = load_spec(FULL, ["training.steps=7"]).training
     assert (training.steps, training.epochs) == (7, None)

@@ -42,6 +42,12 @@ def test_order_and_blanks_are_kept_and_nothing_is_invented(coupling):
     assert sum(map(len, engine.batches)) == 3
 
 
+def test_a_line_that_looks_blank_stays_blank(coupling):
+    engine = Echo()
+    assert Translator(coupling, engine).translate(["\u200b", "\u200f \xad\x07"], "en", "de") == ["", ""]
+    assert not engine.batches
+
+
 def test_batches_are_sorted_by_length(coupling):
     engine, lines = Echo(rows=5), tiny.SENTENCES["en"]
     assert Translator(coupling, engine).translate(iter(lines), "English", "deu_Latn") == lines
