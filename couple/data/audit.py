@@ -111,7 +111,7 @@ def _directions(prepared: Prepared) -> Iterator[DirectionFacts]:
             rows=sum(map(len, bins)),
             tokens=sum(bin_.tokens for bin_ in bins),
             valid_rows=valid_rows.get(direction, 0),
-            reason=_reason(direction, absent, reason),
+            reason=_reason(direction, absent) or reason,
         )
 
 
@@ -135,19 +135,19 @@ def _absent(prepared: Prepared) -> list[str]:
     ]
 
 
-def _reason(direction: Direction, absent: Sequence[str], own: str | None) -> str | None:
+def _reason(direction: Direction, absent: Sequence[str]) -> str | None:
     """The absent languages share one, or a multi-way corpus would fill the screen with theirs."""
     if set(direction).isdisjoint(absent):
-        return own
+        return None
     return f'No model has {", ".join(absent)}. To train one, list it under a model\'s "languages".'
 
 
 def _left_out(prepared: Prepared) -> Iterator[str]:
     """What the spec itself leaves out, perhaps on purpose."""
-    by_reason: dict[str | None, list[str]] = {}
+    by_reason: dict[str, list[str]] = {}
     absent = _absent(prepared)
     for direction, reason in prepared.skipped.items():
-        by_reason.setdefault(_reason(direction, absent, reason), []).append(str(direction))
+        by_reason.setdefault(_reason(direction, absent) or reason, []).append(str(direction))
     for reason, directions in by_reason.items():
         yield f"Not trained: {_listed(directions)}. {reason}"
     for entry in prepared.train:
