@@ -1,11 +1,13 @@
 """A checkpoint's files: written whole or not at all, and checked against their checksums when read."""
 
+import errno
 import hashlib
 import json
 import os
+import secrets
 import shutil
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +24,8 @@ STATE = "state.json"
 SPEC = "coupling.json"
 CHECKSUMS = "checksums.json"
 PARTIAL = ".partial-"
+# How SMB, FUSE and Windows refuse to sync a folder.
+_NO_FOLDER_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EACCES)
 
 
 def write(folder: Path, files: Mapping[str, Any]) -> None:
@@ -73,7 +77,8 @@ def whole(folder: Path) -> Iterator[Path]:
 def remove(folder: Path) -> None:
     """Renames first, so that a kill never leaves half a checkpoint under its name."""
     if folder.exists():
-        shutil.rmtree(folder.rename(folder.with_name(f"{PARTIAL}old-{folder.name}")))
+        # NFS keeps a file that a reader has open, and so its folder. The next start clears that away.
+        shutil.rmtree(folder.rename(folder.with_name(PARTIAL + secrets.token_hex(8))), ignore_errors=True)
 
 
 def replace_text(path: Path, text: str) -> None:
@@ -95,11 +100,15 @@ def unwritable(path: Path, error: OSError) -> InputError:
 
 
 def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        if not (path.is_dir() and error.errno in _NO_FOLDER_SYNC):
+            raise
 
 
 def damage(folder: Path, skip: Collection[str] = ()) -> str | None:
@@ -150,7 +159,9 @@ def _write_file(path: Path, content: Any) -> None:
 
         save_file({name: tensor.contiguous() for name, tensor in content.items()}, path)
         # safetensors leaves a file to its owner alone, and a run is often shared within a group.
-        path.chmod(path.parent.stat().st_mode & 0o666)
+        # Some mounts have no modes.
+        with suppress(OSError):
+            path.chmod(path.parent.stat().st_mode & 0o666)
     else:
         path.write_text(as_text(content), encoding="utf-8")
 

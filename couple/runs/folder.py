@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from couple.console import warn
 from couple.runs import checkpoint
-from couple.runs.checkpoint import CHECKSUMS, OPTIMIZER, PARTIAL, SPEC, STATE
+from couple.runs.checkpoint import CHECKSUMS, OPTIMIZER, PARTIAL, SPEC, STATE, WEIGHTS
 from couple.runs.metrics import Metrics
 from couple.spec.loading import load_spec
 from couple.spec.schema import Spec
@@ -89,19 +89,21 @@ class Run:
 
     def best(self) -> Path:
         """The checkpoint to translate with: the best where there is one, else the newest."""
-        newest = next((step for step in self.steps() if _usable(self.checkpoint(step))), None)
-        if newest is None:
-            raise InputError(
-                f"{self.path} has no whole checkpoint yet. Train on, or lower training.save_steps."
-            )
-        if self.averaged.exists() and _usable(self.averaged):
+        preferred = (folder for step in self.steps() for folder in self._preferred_at(step))
+        if found := next(filter(_usable, preferred), None):
+            return found
+        raise InputError(f"{self.path} has no whole checkpoint yet. Train on, or lower training.save_steps.")
+
+    def _preferred_at(self, step: int) -> Iterator[Path]:
+        """Best first. It reads no weights, which may take gigabytes."""
+        if not _usable(self.checkpoint(step), WEIGHTS):
+            return
+        if self.averaged.exists() and _usable(self.averaged, WEIGHTS):
             average = checkpoint.read_json(self.averaged / STATE)["average"]
-            if average["preferred"] and average["steps"][-1] == newest:
-                return self.averaged
-        best = checkpoint.read_json(self.checkpoint(newest) / STATE)["progress"]["best_step"]
-        return self.checkpoint(
-            best if best not in (None, newest) and _usable(self.checkpoint(best)) else newest
-        )
+            if average["preferred"] and average["steps"][-1] == step:
+                yield self.averaged
+        best = checkpoint.read_json(self.checkpoint(step) / STATE)["progress"]["best_step"]
+        yield from map(self.checkpoint, dict.fromkeys([best or step, step]))
 
     def prune(self, keep: int, protected: Collection[int | None]) -> None:
         for step in self.steps()[keep:]:
@@ -118,27 +120,24 @@ class Run:
         self.metrics.start_from(origin.metrics.read(), progress["step"])
         earlier = {progress["best_step"], *progress["scheduled"]} & set(origin.steps()) - {progress["step"]}
         copies = {step: origin.checkpoint(step) for step in sorted(earlier)} | {progress["step"]: source}
-        with checkpoint.whole(self.path / "checkpoints") as partial:
-            for step, folder in copies.items():
-                shutil.copytree(folder, partial / self.checkpoint(step).name)
+        try:
+            with checkpoint.whole(self.path / "checkpoints") as partial:
+                for step, folder in copies.items():
+                    # Not copytree, which would keep an archived run's read-only modes.
+                    (copy := partial / self.checkpoint(step).name).mkdir()
+                    for file in filter(Path.is_file, folder.iterdir()):
+                        shutil.copyfile(file, copy / file.name)
+        except OSError as error:
+            raise checkpoint.unwritable(self.path, error) from None
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """The right to write here. The system drops the lock with the process, however that ends."""
         self.require_free()
-        lock = FileLock(self.path / _LOCK)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire(timeout=_LOCK_SECONDS)
-        except Timeout:
-            raise InputError(
-                f"Another trainer is at work in {self.path}. Stop it, or use another --output."
-            ) from None
-        except OSError as error:
-            raise checkpoint.unwritable(self.path, error) from None
+        lock = self._locked()
         try:
             for leftover in [*self.path.glob(f"{PARTIAL}*"), *self.path.glob(f"checkpoints/{PARTIAL}*")]:
-                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+                shutil.rmtree(leftover, ignore_errors=True) if leftover.is_dir() else leftover.unlink()
             yield
         finally:
             if not self.exists():
@@ -146,6 +145,25 @@ class Run:
                     (self.path / _LOCK).unlink()
                     self.path.rmdir()
             lock.release()
+
+    def _locked(self) -> BaseFileLock:
+        path = self.path / _LOCK
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            (lock := FileLock(path)).acquire(timeout=_LOCK_SECONDS)
+        except Timeout:
+            message = f"Another trainer is at work in {self.path}. Stop it, or use another --output."
+            # Without flock, filelock writes its holder's name into the file, which then outlives a kill.
+            if path.is_file() and path.stat().st_size:
+                message += f" If it was killed, delete {path}: this file system has no flock."
+            raise InputError(message) from None
+        except NotImplementedError:
+            raise InputError(
+                f"{self.path} is on a file system without flock. Use another --output."
+            ) from None
+        except OSError as error:
+            raise checkpoint.unwritable(self.path, error) from None
+        return lock
 
     def require_free(self) -> None:
         """That the folder is a run, or can become one without loss."""
@@ -165,7 +183,7 @@ class Run:
             )
 
 
-def _usable(folder: Path) -> bool:
-    if problem := checkpoint.damage(folder, skip=[OPTIMIZER]):
+def _usable(folder: Path, *unread: str) -> bool:
+    if problem := checkpoint.damage(folder, skip=[OPTIMIZER, *unread]):
         warn(f"The checkpoint {folder} is damaged ({problem}), and is skipped.")
     return not problem

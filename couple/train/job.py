@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from couple.runs.checkpoint import CHECKSUMS, SPEC
+from couple.runs.checkpoint import CHECKSUMS, OPTIMIZER, SPEC
 from couple.runs.folder import Run
 from couple.spec.loading import load_spec
 from couple.spec.schema import Spec
@@ -31,6 +31,10 @@ class Job:
     def continuing(path: Path, output: Path | None, settings: Sequence[str]) -> "Job":
         """`path` is a run or one of its checkpoints."""
         is_checkpoint = (path / CHECKSUMS).exists()
+        if is_checkpoint and not (path / OPTIMIZER).exists():
+            raise InputError(
+                f"{path} has no {OPTIMIZER} to go on with. Give a run, or one of its checkpoints."
+            )
         if output is None or (not is_checkpoint and output.resolve() == path.resolve()):
             run = Run.holding(path)
             if is_checkpoint and (

@@ -28,13 +28,14 @@ def try_largest(prepared: Prepared, accelerator: Accelerator) -> None:
         training.tokens_per_sub_batch = _DEFAULT_BUDGET.get(team.device.type, _CPU_BUDGET)
     while not all(team.gather(_fits(prepared, accelerator))):
         if given or (training.tokens_per_sub_batch or 0) <= _SMALLEST_BUDGET:
-            raise _out_of_memory(training)
+            raise _out_of_memory(training if given else None)
         training.tokens_per_sub_batch = (training.tokens_per_sub_batch or 0) // 2
         say(f"Out of memory in the trial: lowering the word budget to {training.tokens_per_sub_batch}.")
 
 
 @contextmanager
-def naming_the_remedy(training: Training) -> Iterator[None]:
+def naming_the_remedy(training: Training | None) -> Iterator[None]:
+    """`training` is None where the size of a sub-batch plays no part."""
     try:
         yield
     except (RuntimeError, MemoryError) as error:
@@ -60,7 +61,8 @@ def _fits(prepared: Prepared, accelerator: Accelerator) -> bool:
             raise _out_of_memory(training)
         forget_passes(prepared.system)
         gc.collect()
-        torch.cuda.empty_cache()
+        if team.device.type != "cpu":
+            torch.get_device_module(team.device).empty_cache()
     return fits
 
 
@@ -74,6 +76,10 @@ def _run_largest(prepared: Prepared, accelerator: Accelerator) -> None:
     ]
     for stage, plan in enumerate(prepared.plans):
         prepared.enter_stage(stage)
+        # All but the first pass of a step run beside the gradients of the earlier ones.
+        accelerator.discard_gradients()
+        for weight in system.trainable().values():
+            weight.grad = torch.zeros_like(weight)
         for sub_batch in plan.largest(budget_of(prepared.spec.training)):
             batch = system.batch(sub_batch.route, sub_batch.examples())
             accelerator.learn_from(system, batch, 0.0, weight=0.0)
@@ -81,13 +87,18 @@ def _run_largest(prepared: Prepared, accelerator: Accelerator) -> None:
 
 
 def _is_out_of_memory(error: Exception) -> bool:
-    signs = ("out of memory", "can't allocate memory", "bad_alloc", "not enough memory")
+    signs = ("out of memory", "can't allocate memory", "bad_alloc", "not enough memory", "ALLOC_FAILED")
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
         sign in str(error) for sign in signs
     )
 
 
-def _out_of_memory(training: Training) -> InputError:
+def _out_of_memory(training: Training | None) -> InputError:
+    if training is None:
+        return InputError(
+            "Out of memory, and smaller sub-batches would not help. Free the device of other jobs, train "
+            'fewer parts (such as "train": "lora"), or set training.sharding and start several --processes.'
+        )
     key = "sentences_per_sub_batch" if training.sentences_per_sub_batch else "tokens_per_sub_batch"
     size = getattr(training, key) or _CPU_BUDGET
     return InputError(

@@ -1,7 +1,8 @@
-"""Makes a built system ready to train on its device."""
+"""Makes torch and a built system ready to train on a device."""
 
 import os
-from typing import Any
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 import torch
 
@@ -9,30 +10,50 @@ from couple.console import warn
 from couple.models.dropout import set_dropout, stop_layerdrop
 from couple.models.fast import tune, tune_process
 from couple.models.system import System
-from couple.spec.schema import Spec
+from couple.spec.schema import Spec, Training
 from couple.team import Team
+from couple.train.recomputing import recompute
 from couple.train.sharding import shard
+
+
+@contextmanager
+def torch_set_for(training: Training, device: torch.device) -> Iterator[None]:
+    """A caller of `fit` gets torch's settings and random state back as they were."""
+    cuda = torch.backends.cuda
+    with ExitStack() as undo:
+        if device.type == "cuda":
+            undo.enter_context(torch.cuda.device(device))
+        devices = [] if device.type == "cpu" else [device]
+        undo.enter_context(torch.random.fork_rng(devices, device_type=device.type))
+        # Reading `allow_tf32` raises once the caller has used its successor.
+        undo.callback(setattr, cuda.matmul, "allow_tf32", cuda.matmul.fp32_precision == "tf32")
+        undo.callback(cuda.enable_cudnn_sdp, cuda.cudnn_sdp_enabled())
+        undo.callback(
+            torch.use_deterministic_algorithms,
+            torch.are_deterministic_algorithms_enabled(),
+            warn_only=torch.is_deterministic_algorithms_warn_only_enabled(),
+        )
+        tune_process()
+        # The default on recent GPUs. It builds a kernel for each new shape, and shapes here seldom repeat.
+        cuda.enable_cudnn_sdp(False)
+        if training.deterministic:
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(training.deterministic)
+        yield
 
 
 def place(system: System, spec: Spec, team: Team) -> None:
     training = spec.training
-    tune_process()
-    if team.device.type == "cuda" and team.device.index is not None:
-        torch.cuda.set_device(team.device)
-    if training.deterministic:
-        # cuBLAS reads this when it is first used.
-        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    torch.use_deterministic_algorithms(training.deterministic)
     for name, model in system.models.items():
         if (rate := spec.models[name].dropout) is not None:
             set_dropout(model, rate)
         if training.sharding and stop_layerdrop(model):
             warn(f'LayerDrop is off in "{name}": sharded processes must all run the same layers.')
-        if training.gradient_checkpointing:
-            _recompute_layers(model.net)
         tune(model.net)
-        if training.compile:
-            for layer in model.layers():
+        for layer in model.layers():
+            if training.gradient_checkpointing:
+                recompute(layer)
+            if training.compile:
                 layer.compile(dynamic=True)
     if training.sharding and team.size == 1:
         warn("training.sharding has no effect on one process. Start several with --processes.")
@@ -41,11 +62,3 @@ def place(system: System, spec: Spec, team: Team) -> None:
     else:
         system.to(team.device)
     system.train()
-
-
-def _recompute_layers(net: Any) -> None:
-    enable = getattr(net, "activation_checkpointing_enable", None) or net.gradient_checkpointing_enable
-    enable({"use_reentrant": False})
-    # That call also makes embeddings' outputs ask for a gradient, which only the reentrant kind needs.
-    if getattr(net, "_require_grads_hooks", None):
-        net.disable_input_require_grads()

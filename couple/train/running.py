@@ -1,8 +1,11 @@
 """A job from start to end: claim the folder, prepare or resume, train, and say how it ended."""
 
+import gc
 import shlex
 import signal
 from contextlib import ExitStack
+
+import torch
 
 from couple.console import say, warn
 from couple.data.audit import audit_of
@@ -19,7 +22,7 @@ from couple.train.job import Job, Options
 from couple.train.loop import Trainer
 from couple.train.optimizer import Optimizer
 from couple.train.outlining import outline_of
-from couple.train.placing import place
+from couple.train.placing import place, torch_set_for
 from couple.train.progress import Progress
 from couple.train.records import Records
 from couple.train.resuming import Resume, environment
@@ -33,6 +36,19 @@ from langbins.errors import InputError
 def run_job(job: Job, options: Options) -> int | None:
     """Returns the signal that stopped the run, if one did."""
     team = Team.join(options.device)
+    # This also turns gradients on, for a caller of `fit` who has them off.
+    with torch.inference_mode(False):
+        stopped_by = _run(job, options, team)
+    if team.device.type != "cpu":
+        # Tuned modules refer to themselves, so they would stay on the device while the next model loads.
+        gc.collect()
+        torch.get_device_module(team.device).empty_cache()
+    # A launcher ends all processes once one has exited, and the first may still be closing its records.
+    team.gather(None)
+    return stopped_by
+
+
+def _run(job: Job, options: Options, team: Team) -> int | None:
     with ExitStack() as held:
 
         def claim() -> int | None:
@@ -52,13 +68,10 @@ def run_job(job: Job, options: Options) -> int | None:
         saved = resume.saved(options.locations) if resume else None
         prepared = prepare(spec, options.cache, team, saved, options.locations)
         del saved  # A second copy of the weights.
-        with memory.naming_the_remedy(spec.training):
+        with torch_set_for(spec.training, team.device), memory.naming_the_remedy(spec.training):
             trainer = _assemble(job.run, prepared, team, resume)
             with trainer.records.kept(prepared.spec, outline_of(prepared, trainer.timetable.steps)):
-                stopped_by = _train(trainer, job.run, options.stop_after)
-    # A launcher ends all processes once one has exited, and the first may still be closing its records.
-    team.gather(None)
-    return stopped_by
+                return _train(trainer, job.run, options.stop_after)
 
 
 def _assemble(run: Run, prepared: Prepared, team: Team, resume: Resume | None) -> Trainer:
@@ -70,7 +83,8 @@ def _assemble(run: Run, prepared: Prepared, team: Team, resume: Resume | None) -
     audit = audit_of(prepared)
     audit.warn_or_refuse()
     trained = prepared.ever_trained()
-    place(prepared.system, spec, team)
+    with memory.naming_the_remedy(None):
+        place(prepared.system, spec, team)
     accelerator = Accelerator(spec.training, team, Optimizer(spec, prepared.system, trained))
     progress = accelerator.register("progress", Progress())
     timetable = accelerator.register("timetable", Timetable.of(spec.training, prepared.steps_per_epoch))
@@ -82,7 +96,9 @@ def _assemble(run: Run, prepared: Prepared, team: Team, resume: Resume | None) -
         timetable.warn_of_last_share(spec.training)
     _warn_of_fp16(prepared, accelerator)
     # FSDP also needs the trial to learn its root, before validation calls the layers on their own.
-    if not resume or spec.training.sharding or resume.changed(environment(spec, accelerator)):
+    # Processes may sit on different kinds of device, and must all take the trial or all leave it.
+    changed = resume and resume.changed(environment(spec, accelerator))
+    if any(team.gather(bool(not resume or spec.training.sharding or changed))):
         memory.try_largest(prepared, accelerator)
 
     def begin() -> None:

@@ -124,7 +124,8 @@ class Saver:
 
 def _require_finite(tensors: dict[str, Tensor], step: int) -> None:
     for name, tensor in tensors.items():
-        if not tensor.isfinite().all():
+        # The extremes show a NaN too, and take no temporary of the tensor's size.
+        if not torch.stack(tensor.aminmax()).isfinite().all():
             raise InputError(
                 f"At step {step}, {name} is no longer finite, so nothing was saved. "
                 "Train into a new --output with a lower training.lr."

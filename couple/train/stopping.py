@@ -24,7 +24,8 @@ class Stopper:
             yield
         finally:
             for number, handler in before.items():
-                signal.signal(number, handler)
+                # Python reports a handler that it did not install as None.
+                signal.signal(number, handler or signal.SIG_DFL)
 
     def votes(self) -> list[float]:
         return [float(number in self._received) for number in STOP_SIGNALS]

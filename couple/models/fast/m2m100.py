@@ -11,10 +11,11 @@ from couple.models.fast.layout import Layout
 
 
 def stack(self: Any, ids: Tensor, layout: Layout, memory: Tensor | None, source: Layout | None) -> Tensor:
+    rate, layerdrop = (self.dropout, self.layerdrop) if self.training else (0, 0)
     embedded = self.embed_tokens(ids)
-    states = dropout(layout.pack(embedded + self.embed_positions(ids, embedded)), self.dropout)
+    states = dropout(layout.pack(embedded + self.embed_positions(ids, embedded)), rate)
     for block in self.layers:
-        if not (self.layerdrop and torch.rand([]) < self.layerdrop):
+        if not (layerdrop and torch.rand([]) < layerdrop):
             states = block(states, layout, memory, source)
     return self.layer_norm(states)
 

@@ -20,7 +20,7 @@ def tune(net: nn.Module) -> None:
     """Make `net` train faster, in place, with the same parameters under the same names.
 
     In training mode the stacks of M2M-100, T5 and mT5 skip padding, so their states at padded positions
-    mean nothing. Evaluation mode, and any call but the trainer's, runs transformers' own stacks.
+    mean nothing. Evaluation mode on a CPU, and any call but the trainer's, runs transformers' own stacks.
     """
     tune_products(net)
     for module in net.modules():
@@ -43,8 +43,10 @@ def _tune_stack(
     from transformers.modeling_outputs import BaseModelOutput
 
     def stack_forward(self: Any, *args: Any, **kwargs: Any) -> Any:
+        # A stock stack reads its mask on the host, so even a frozen encoder would stall an accelerator.
+        wanted = self.training or self.device.type != "cpu"
         # In fp16 weights, the stock layers clamp their states.
-        plain = self.training and not args and self.dtype != torch.float16
+        plain = wanted and not args and self.dtype != torch.float16
         inputs = _packed_inputs(self, kwargs) if plain else None
         if inputs is None:
             return type(self).forward(self, *args, **kwargs)

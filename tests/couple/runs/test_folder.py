@@ -1,5 +1,8 @@
+import errno
+import fcntl
 import json
 import os
+import stat
 
 import pytest
 import torch
@@ -28,6 +31,48 @@ def test_translation_falls_back_from_a_damaged_best_checkpoint(run, capsys):
     assert "damaged (weights.safetensors is missing)" in capsys.readouterr().err
 
 
+def test_choosing_a_checkpoint_reads_the_weights_of_no_other(run, monkeypatch):
+    read, checksum = [], checkpoint.checksum
+    monkeypatch.setattr(checkpoint, "checksum", lambda path: read.append(path) or checksum(path))
+    best = run.best()
+    assert [path.parent for path in read if path.suffix == ".safetensors"] == [best]
+
+
+def refusing(number):
+    def refuse(*_arguments, **_options):
+        raise OSError(number, os.strerror(number))
+
+    return refuse
+
+
+def test_a_mount_that_has_no_modes_and_syncs_no_folders_takes_a_checkpoint(run, monkeypatch):
+    fsync, refuse = os.fsync, refusing(errno.EINVAL)
+    monkeypatch.setattr(
+        os, "fsync", lambda file: refuse() if stat.S_ISDIR(os.fstat(file).st_mode) else fsync(file)
+    )
+    monkeypatch.setattr(type(run.path), "chmod", refusing(errno.EPERM))
+    checkpoint.write(run.checkpoint(4), {"weights.safetensors": {"w": torch.ones(1)}})
+    assert checkpoint.damage(run.checkpoint(4)) is None
+
+
+def test_files_that_nfs_keeps_for_a_reader_stop_neither_pruning_nor_a_start(run, monkeypatch):
+    with monkeypatch.context() as busy:
+        busy.setattr(os, "rmdir", refusing(errno.ENOTEMPTY))
+        run.prune(1, [])
+        with run.claimed():
+            assert run.steps() == [3]
+    with run.claimed():
+        assert [path.name for path in (run.path / "checkpoints").iterdir()] == ["step-0000003"]
+
+
+@pytest.mark.filterwarnings("ignore:flock not supported")
+def test_without_flock_a_refusal_names_the_lock_to_delete(run, monkeypatch):
+    monkeypatch.setattr(folder, "_LOCK_SECONDS", 0)
+    monkeypatch.setattr(fcntl, "flock", refusing(errno.ENOSYS))
+    with run.claimed(), pytest.raises(InputError, match=r"delete .*\.lock"), run.claimed():
+        pass
+
+
 def test_a_checkpoint_of_a_later_release_is_refused_and_not_set_aside(run):
     path = run.checkpoint(3) / "checksums.json"
     path.write_text(json.dumps(json.loads(path.read_bytes()) | {"format_version": 99}))
@@ -48,7 +93,8 @@ def test_a_second_trainer_is_refused_and_disturbs_nothing(run, monkeypatch):
     monkeypatch.setattr(folder, "_LOCK_SECONDS", 0)
     with run.claimed(), checkpoint.whole(run.checkpoint(4)) as unfinished:
         for _ in range(2):
-            assert "Another trainer is at work" in train(run.path, spec(), status=2).err
+            said = train(run.path, spec(), status=2).err
+            assert "Another trainer is at work" in said and "delete" not in said
         assert unfinished.exists()
 
 

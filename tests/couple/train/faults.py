@@ -91,6 +91,10 @@ def noting_builds(path, rank):
     Store._build = noted
 
 
+def with_more_threads(victim, rank):
+    torch.set_num_threads(2 if rank == victim else 1)
+
+
 def in_own_folder(parent, rank):
     os.chdir(parent / str(rank))
 

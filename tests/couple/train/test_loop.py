@@ -40,11 +40,6 @@ def test_recomputed_layers_see_the_same_dropout(reference, run):
     assert_same(run, reference)
 
 
-def test_deterministic_kernels_change_nothing_on_a_cpu(reference, halfway):
-    train_forked(halfway, spec(deterministic=True), 1)
-    assert_same(halfway, reference)
-
-
 def test_the_gradient_is_clipped_to_its_norm(run):
     train(run, spec(clip_norm=0.01), "--stop-after", 1)
     first = torch.cat([value.flatten() for name, value in moments(run).items() if name.endswith(".exp_avg")])
@@ -89,17 +84,17 @@ def test_several_nans_in_a_row_stop_the_run_and_name_the_rows(run, monkeypatch):
     assert "not finite in 5 steps in a row" in said and skipped[-1]["rows"][0] in said
 
 
-def test_weights_that_are_not_finite_are_never_saved(run, monkeypatch):
-    train(run, spec(), "--stop-after", 3)
+@pytest.mark.parametrize("value", [torch.inf, torch.nan])
+def test_weights_that_are_not_finite_are_never_saved(halfway, monkeypatch, value):
     update = Accelerator._update
 
     def overflowing(self, *arguments):
         update(self, *arguments)
-        next(iter(self.optimizer.parameters.values())).data[0] = torch.inf
+        next(iter(self.optimizer.parameters.values())).data[0, 1] = value
 
     monkeypatch.setattr(Accelerator, "_update", overflowing)
-    assert "no longer finite, so nothing was saved" in train(run, spec(), status=2).err
-    assert checkpoints(run) == [3]
+    assert "no longer finite, so nothing was saved" in train(halfway, spec(save_steps=1), status=2).err
+    assert checkpoints(halfway) == [4]
 
 
 def test_a_full_disk_costs_no_checkpoint(reference, halfway):

@@ -2,7 +2,11 @@ import pytest
 import torch
 
 from couple.models.system import System
+from couple.spec.loading import load_spec
+from couple.team import Team
 from couple.train import memory
+from couple.train.placing import place
+from tests import systems
 from tests.commands import events, train
 from tests.couple.train.small import assert_same, checkpoints, spec, stored_training
 
@@ -50,6 +54,41 @@ def test_a_budget_that_is_raised_on_a_resume_is_tried_too(halfway, room):
     said = train(halfway, spec(), "--set", "training.sentences_per_sub_batch=40", status=2).err
     assert "--set training.sentences_per_sub_batch=20;" in said
     assert stored_training(halfway)["tokens_per_sub_batch"] == 128
+
+
+def test_the_trial_runs_beside_the_gradients_of_earlier_passes(run, monkeypatch):
+    held, forward = [], System.forward
+
+    def noting(self, *arguments):
+        held.append(all(weight.grad is not None for weight in self.trainable().values()))
+        return forward(self, *arguments)
+
+    monkeypatch.setattr(System, "forward", noting)
+    train(run, spec(steps=1))
+    assert held[0]
+
+
+def test_no_budget_is_proposed_where_none_would_help(run, room, monkeypatch):
+    room[0] = 0
+    monkeypatch.setattr(memory, "_CPU_BUDGET", 16)
+    assert "smaller sub-batches would not help" in train(run, spec(tokens_per_sub_batch=None), status=2).err
+    monkeypatch.setattr(System, "to", lambda *_: torch.empty(2**60, dtype=torch.uint8))
+    assert "smaller sub-batches would not help" in train(run, spec(), status=2).err
+
+
+@pytest.mark.parametrize("family", ["nllb", "t5", "bart", "llama"])
+def test_gradient_checkpointing_keeps_few_activations(family):
+    models = {"anchor": systems.pretrained(family, train="all", reads=["en"], writes=["de"])}
+    kept = {False: [], True: []}
+    for recomputed, sizes in kept.items():
+        system = systems.untrained(models, "en:de")
+        settings = load_spec(systems.spec_of(models, "en:de", gradient_checkpointing=recomputed))
+        place(system, settings, Team(torch.device("cpu")))
+        with torch.autograd.graph.saved_tensors_hooks(
+            lambda t, to=sizes: to.append(t.numel()), lambda _: None
+        ):
+            system(systems.batch_of(system, "en:de"))
+    assert sum(kept[True]) < sum(kept[False]) / 3
 
 
 def test_running_out_in_a_step_names_the_remedy(halfway, room):

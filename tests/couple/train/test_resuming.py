@@ -1,10 +1,12 @@
 import shutil
+from functools import partial
 
 import pytest
 from safetensors.torch import load_file, save_file
 
 from tests import tiny
 from tests.commands import SAMPLES, TINY, couple, events, sample, train
+from tests.couple.train import faults
 from tests.couple.train.small import (
     assert_same,
     checkpoints,
@@ -13,6 +15,7 @@ from tests.couple.train.small import (
     rows_seen,
     spec,
     stored_training,
+    train_forked,
     weights,
 )
 
@@ -78,6 +81,12 @@ def test_a_change_of_memory_settings_is_logged_and_keeps_the_rows(reference, hal
     }
     assert rows_seen(halfway) == rows_seen(reference)
     assert logged(halfway) == pytest.approx(logged(reference), rel=0.03)
+
+
+def test_a_resume_on_which_only_one_process_has_changed(run):
+    train_forked(run, spec(steps=2), 2, "--stop-after", 1)
+    train_forked(run, spec(steps=2), 2, prelude=partial(faults.with_more_threads, 1))
+    assert checkpoints(run) == [1, 2]
 
 
 def test_data_may_move_but_not_change(reference, halfway, tmp_path):

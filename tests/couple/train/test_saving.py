@@ -6,7 +6,7 @@ from safetensors.torch import load_file
 
 from couple.runs.folder import Run
 from couple.train.validation import Validator
-from tests.commands import events, sample, train
+from tests.commands import couple, events, sample, train
 from tests.couple.train.small import assert_same, checkpoints, folder, moments, spec, state, weights
 
 
@@ -42,6 +42,8 @@ def test_a_finished_run_can_be_averaged_and_then_trained_on(finished):
     assert_average_of(finished, [4, 8])
     train(finished, spec(average=3))
     assert len(events(finished, "average")) == 1
+    onwards = ("--continue-training", finished / "averaged", "--output", finished.with_name("other"))
+    assert "has no optimizer.safetensors" in couple("train", *onwards, status=2).err
 
     train(finished, spec(steps=10), "--stop-after", 9)
     assert Run(finished).best() == folder(finished, 9)

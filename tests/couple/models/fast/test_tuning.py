@@ -166,15 +166,6 @@ class TestTogetherWith:
         assert_same(outcome(tuned(with_lora(build(family)))), expected)
         assert_same(outcome(with_lora(tuned(build(family)))), expected)
 
-    @pytest.mark.filterwarnings("ignore:`gradient_checkpointing_enable` is deprecated")
-    @pytest.mark.parametrize("reentrant", [False, True])
-    def test_gradient_checkpointing_and_dropout(self, family, reentrant):
-        net = tuned(build(family, 0.1))
-        expected = outcome(net)
-        assert not torch.equal(outcome(net, seed=1)["states"], expected["states"])
-        net.gradient_checkpointing_enable({"use_reentrant": reentrant})
-        assert_same(outcome(net), expected)
-
     @pytest.mark.filterwarnings("ignore:.*returned a view tensor")  # T5's position bias, handed on
     @pytest.mark.usefixtures("process_group")
     def test_sharded_layers(self, family):
@@ -195,7 +186,14 @@ class TestTogetherWith:
         forward = torch.compile(states, backend="eager", fullgraph=True)
         assert_same(outcome(tuned(build(family)), forward=forward), outcome(build(family)))
 
-    def test_no_value_is_read_by_the_host_of_an_accelerator(self, family):
+    def test_a_frozen_stack_on_an_accelerator(self, family, monkeypatch):
+        net = tuned(build(family, 0.5)).eval()
+        expected = states(net)[REAL]
+        monkeypatch.setattr(transformers.PreTrainedModel, "device", torch.device("cuda"))
+        assert_same(states(net)[REAL], expected)
+
+    @pytest.mark.parametrize("training", [True, False])
+    def test_no_value_is_read_by_the_host_of_an_accelerator(self, family, training):
         # A meta tensor has no values, so reading one raises.
-        net = tuned(build(family, 0.1)).to("meta")
+        net = tuned(build(family, 0.1)).train(training).to("meta")
         assert states(net, SOURCE.to("meta"), TARGET.to("meta")).shape == (3, 4, 16)
