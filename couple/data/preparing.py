@@ -1,6 +1,6 @@
 """All that happens before step 1 and needs no optimizer: corpora, models, bins, plans and validation sets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -169,7 +169,7 @@ def prepare(
         plans.append(next((plan for plan in plans if plan.bins == bins), None) or Plan(bins, sampling))
     prepared = Prepared(spec, system, store, train, valid, plans, binner.drops, binner.skipped)
     defaults.fill_length(spec, prepared.steps_per_epoch)
-    _note_stretch(system.coupling, prepared.bins)
+    _note_stretch(prepared)
     return prepared
 
 
@@ -185,11 +185,10 @@ def _set_trained(spec: Spec, system: System, stage: int) -> None:
         model.set_trained(spec.models[name].parts(spec.trains(name)[stage]))
 
 
-def _note_stretch(coupling: Coupling, bins: Sequence[Bin]) -> None:
+def _note_stretch(prepared: Prepared) -> None:
     """Where targets are far longer than sources, as with bytes against pieces, outputs need a higher cap."""
-    for bin_ in bins:
+    learners = {name for stage in range(len(prepared.plans)) for name in prepared.learners(stage)}
+    for bin_ in prepared.bins:
         sources = sum(int(part.source.lengths[part.rows].sum()) for part in bin_.slices)
         if (ratio := round(bin_.tokens / max(sources, 1), 1)) > 1.5:
-            stretch = coupling.experience(bin_.route.decoder).stretch
-            language = coupling.spellers[bin_.route.decoder].writes(bin_.direction.target) or ""
-            stretch[language] = max(stretch.get(language, 1.0), ratio)
+            prepared.system.coupling.widen(bin_.direction, bin_.route, ratio, learners)

@@ -57,6 +57,7 @@ class Experience(BaseModel):
     # "read et", "write et", "ask for et", "outward" and "inward", once a gradient has come that way.
     skills: list[str] = []
     # By written language: how many target tokens a source token gave. It widens the length cap.
+    # "into et" holds for this model's encoder with another's decoder.
     stretch: dict[str, float] = {}
 
 

@@ -108,7 +108,7 @@ class Coupling:
     def learn(self, direction: Direction, route: Route, learners: Collection[str]) -> None:
         """Notes that a gradient came this way. `learners` are the models that train more than bridges."""
         for name, skill in self._skills(direction, route):
-            skills = self.experience(name).skills
+            skills = self._experience(name).skills
             if skill not in skills and (name in learners or not skill.startswith(("read", "write"))):
                 skills.append(skill)
                 skills.sort()
@@ -116,13 +116,25 @@ class Coupling:
         if str(route) not in routes:
             routes.append(str(route))
 
-    def experience(self, name: str) -> Experience:
-        return self.manifest.experience.setdefault(name, Experience())
-
     def stretch(self, framing: Framing) -> float:
         """How many target tokens to expect for a source token."""
-        learned = self.experience(framing.route.decoder).stretch
-        return learned.get(framing.decoder.writes(framing.direction.target) or "", 1.0)
+        known = self.manifest.experience
+        places = self._stretch_places(framing.direction, framing.route)
+        return max(known.get(name, Experience()).stretch.get(key, 1.0) for name, key in places)
+
+    def widen(self, direction: Direction, route: Route, ratio: float, learners: Collection[str]) -> None:
+        """A frozen decoder keeps its own stretch, since a wider cap would change its old routes' outputs."""
+        name, key = self._stretch_places(direction, route)[0 if route.decoder in learners else -1]
+        stretch = self._experience(name).stretch
+        stretch[key] = max(stretch.get(key, 1.0), ratio)
+
+    def _stretch_places(self, direction: Direction, route: Route) -> list[tuple[str, str]]:
+        target = self._own(direction, route).target
+        foreign = [(route.encoder, f"into {target}")] if route.encoder != route.decoder else []
+        return [(route.decoder, target), *foreign]
+
+    def _experience(self, name: str) -> Experience:
+        return self.manifest.experience.setdefault(name, Experience())
 
     def _own(self, direction: Direction, route: Route) -> Direction:
         """A direction in the codes of the route's models."""

@@ -15,6 +15,7 @@ from couple.spec.schema import ModelSpec
 from couple.translate.decoding import length_cap
 from couple.translate.engine import TorchEngine
 from couple.translate.translator import Translator
+from langbins.bins import Direction
 from langbins.cleaning import normalise
 from langbins.errors import InputError
 from tests import tiny
@@ -130,6 +131,18 @@ def test_frozen_means_frozen_beside_an_added_model(tmp_path, family, added):
         logits_of(system, "en:liv"), logits_of(untrained(models, "en:liv liv:de"), "en:liv")
     )
     assert {name.partition(".")[0] for name in weights(run)} == {"liv"}
+
+
+def test_frozen_means_frozen_in_the_length_cap():
+    """ByT5 writes bytes, several for each piece that the added model reads."""
+    models = {"anchor": pretrained("byt5", reads=["en"], writes=["de"]), "liv": new("liv")}
+    coupling = untrained(models, "liv:de").coupling
+    old, added = (
+        coupling.stretch(coupling.framing(direction, coupling.route_for(direction)))
+        for direction in (Direction("en", "de"), Direction("liv", "de"))
+    )
+    assert old == 1
+    assert added > 1.5
 
 
 def test_frozen_means_frozen_and_a_reference_is_checked_by_its_hash(tmp_path):

@@ -96,7 +96,9 @@ def make_derived(request: Request, derive: Derive, body: Model) -> Model:
         base.positions,
     )
     # A borrowed token has the same head row as its piece, so the decoder might write it in the piece's place.
-    signals = signals.model_copy(update={"usual_target": base.usual_target, "banned": own(tuple(borrowed))})
+    # After a padding token, which gets no position in NLLB, a CTranslate2 export would go on differently.
+    banned = (*own(tuple(borrowed)), signals.pad)
+    signals = signals.model_copy(update={"usual_target": base.usual_target, "banned": banned})
     signals = request.with_varieties(signals, varieties, tokenizer)
     model.blueprint = Blueprint(body=derive.from_, vocabulary=(recipe,), tags=tags, signals=signals)
     return model

@@ -49,8 +49,7 @@ def test_two_languages_added_apart_translate_into_each_other(packs, tmp_path):
             one.translate(lines(language, 2), language, "en", beams=1)
             for one in (load(packs[language]), together)
         )
-        # These models never end, and the wider of the two packs' length caps holds.
-        assert all(longer.startswith(line) for line, longer in zip(alone, beside, strict=True))
+        assert alone == beside
     arguments = ("--from", "fr", "--to", "cs", "--beams", 1)
     outputs = couple("translate", packs["cs"], packs["fr"], *arguments, stdin="\n".join(lines("fr"))).out
     assert len(set(outputs.splitlines())) > 1

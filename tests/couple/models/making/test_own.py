@@ -46,7 +46,7 @@ def test_a_derived_encoder_borrows_the_bodys_prompt_and_its_decoder_never_writes
     prompt = list(added.blueprint.signals.requests["de"])
     stock = anchor.tokenizer("translate English to German:", add_special_tokens=False).input_ids
     assert torch.equal(added.net.shared.weight[prompt], anchor.net.shared.weight[stock])
-    assert set(added.blueprint.signals.banned) == set(prompt)
+    assert set(added.blueprint.signals.banned) == {*prompt, added.tokenizer.pad_token_id}
 
 
 def test_derive_takes_the_languages_that_its_body_lacks():
