@@ -10,13 +10,14 @@ from couple.models.families.causal import Causal
 from couple.models.source import load_config, published_languages
 from couple.runs.checkpoint import SYSTEM
 from couple.runs.opening import is_saved, weights_folder
-from couple.translate.exported import is_one_route
+from couple.translate.exported import Description, is_one_route
 from langbins.languages import best_match
 
 
 def is_run(name: str) -> bool:
     """A run, a checkpoint or a pack. A transformers export holds all its weights, as a plain model does."""
-    return is_saved(Path(name)) and not is_one_route(Path(name))
+    path = Path(name)
+    return is_saved(path) and not (is_one_route(path) and Description.read(path).format == "transformers")
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ _SHARE = 0.05
 _MOST = 300
 _FEWEST_PAIRS = 20
 
+Rows = list[dict[str, str]]
+
 
 def scored(tables: Sequence[Table], trained: Sequence[str]) -> list[Direction]:
     """The tables' directions that are among the `trained` ones, with or without a region."""
@@ -25,10 +27,11 @@ def scored(tables: Sequence[Table], trained: Sequence[str]) -> list[Direction]:
     ]
 
 
-def held_out(
-    tables: Sequence[Table], directions: Sequence[Direction], cleaning: Cleaning
-) -> list[dict[str, str]]:
-    """A share of each language pair's clean rows, chosen by content, so that the same data gives the same."""
+def held_out(tables: Sequence[Table], directions: Sequence[Direction], cleaning: Cleaning) -> list[Rows]:
+    """A share of each language pair's clean rows, chosen by content, so that the same data gives the same.
+
+    Corpora in other languages give rows apart, which would otherwise seem to lack a side.
+    """
     chosen: set[tuple[int, int]] = set()
     pairs = {Direction(*sorted(direction)) for direction in directions}
     for pair in pairs:
@@ -48,7 +51,11 @@ def held_out(
             "Give more --data, or give --valid."
         )
     languages = {code for pair in pairs for code in pair}
-    return [_record(tables[index], row, languages) for index, row in sorted(chosen)]
+    sets: dict[frozenset[str], Rows] = {}
+    for index, row in sorted(chosen):
+        rows = sets.setdefault(frozenset(languages & tables[index].columns.keys()), [])
+        rows.append(_record(tables[index], row, languages))
+    return list(sets.values())
 
 
 def _record(table: Table, row: int, languages: set[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from couple.adding.base import Base
 from couple.adding.reading import Reading, codes_of
 from langbins.bins import Direction
 from langbins.errors import InputError
-from langbins.languages import english_name
+from langbins.languages import best_match, english_name
 from langbins.table import Table
 
 # An own vocabulary brings few sentences to learn from, so a new model is narrow, whatever its anchor.
@@ -111,7 +111,9 @@ class Recipe:
             return f"the model does not read {english_name(direction.source)}."
         if not into and not base.can_write(direction.target):
             return f"the model does not write {english_name(direction.target)}."
-        if self.method.freezes and language in ((base.writes if into else base.reads) or []):
+        # A model of its own takes pt-BR over from one that has pt, but not no from one that has nb.
+        served = best_match(language, (base.writes if into else base.reads) or [])
+        if self.method.freezes and served and (served == language or "-" not in language):
             return "the model has this direction already. To improve it, use --method lora."
         return None
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from couple.adding.addition import Addition
 from couple.adding.base import Base
-from couple.adding.holdout import held_out, scored
+from couple.adding.holdout import Rows, held_out, scored
 from couple.adding.reading import Reading
 from couple.adding.recipe import Recipe
 from couple.console import say, warn
@@ -20,6 +20,8 @@ from langbins.corpus import Corpus
 from langbins.errors import InputError
 from langbins.store import Store
 
+_VALID = "valid.jsonl"
+
 
 def write_spec(addition: Addition, run: Run, store: Store) -> dict[str, Any]:
     """Returns the spec. A run that has a checkpoint keeps its files, since a resume is compared with them."""
@@ -29,25 +31,24 @@ def write_spec(addition: Addition, run: Run, store: Store) -> dict[str, Any]:
         return [Reading.of(corpus, addition.language, base.usual_code, store) for corpus in corpora]
 
     recipe, inputs = Recipe(addition, base, read(addition.data)), run.path.absolute() / INPUTS
-    spec, valid = recipe.spec(), inputs / "valid.jsonl"
-    rows = []
+    spec, held = recipe.spec(), {}
     if addition.valid:
         spec["data"]["valid"] = _given_validation(recipe, read(addition.valid))
     else:
-        spec["data"]["valid"] = [{"path": str(valid)}]
-        rows = _held_out(recipe, load_spec(with_settings(spec, addition.settings)).data.clean)
-        # Named, since a key such as "id" could also be a row's.
-        languages = dict.fromkeys(key for row in rows for key in row if not key.endswith("-dia"))
-        spec["data"]["valid"][0]["languages"] = list(languages)
+        draft = spec | {"data": spec["data"] | {"valid": [{"path": _VALID}]}}
+        sets = _held_out(recipe, load_spec(with_settings(draft, addition.settings)).data.clean)
+        names = [_VALID, *(f"valid-{count}.jsonl" for count in range(2, len(sets) + 1))]
+        held = {inputs / name: rows for name, rows in zip(names, sets, strict=True)}
+        spec["data"]["valid"] = [_held_out_entry(path, rows) for path, rows in held.items()]
     spec = with_settings(spec, addition.settings)
     files = {inputs / "spec.json": checkpoint.as_text(load_spec(spec).as_json(given_only=True))}
     _announce(recipe)
     if run.steps():
         return spec
 
-    if rows:
-        files[valid] = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-        say(f"{len(rows):,} rows are held out for validation, in {valid}. Training drops them as overlap.")
+    for path, rows in held.items():
+        files[path] = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        say(f"{len(rows):,} rows are held out for validation, in {path}. Training drops them as overlap.")
     _write(run, files)
     say(f"The spec is {inputs / 'spec.json'}.\n")
     return spec
@@ -64,7 +65,7 @@ def _given_validation(recipe: Recipe, readings: Sequence[Reading]) -> list[dict[
     return [reading.entry() for reading in readings]
 
 
-def _held_out(recipe: Recipe, clean: Clean) -> list[dict[str, str]]:
+def _held_out(recipe: Recipe, clean: Clean) -> list[Rows]:
     if not clean.overlap:
         raise InputError(
             "Held-out rows are kept out of training by data.clean.overlap. Keep it, or give --valid."
@@ -72,6 +73,12 @@ def _held_out(recipe: Recipe, clean: Clean) -> list[dict[str, str]]:
     if not recipe.directions:
         raise InputError(f"The data has no {recipe.taught[0]} pairs to validate on. Give some as --valid.")
     return held_out(recipe.tables, recipe.directions, cleaning_of(clean))
+
+
+def _held_out_entry(path: Path, rows: Rows) -> dict[str, Any]:
+    """The languages are named, since a key such as "id" could also be the rows' names."""
+    languages = dict.fromkeys(key for row in rows for key in row if not key.endswith("-dia"))
+    return {"path": str(path), "languages": list(languages)}
 
 
 def _announce(recipe: Recipe) -> None:

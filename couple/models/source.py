@@ -45,7 +45,10 @@ def load_pretrained(source: Source) -> tuple[Any, Any, Source]:
     config, tokenizer = load_config(source), load_tokenizer(source)
     family = family_of(config, tokenizer)
     auto = transformers.AutoModelForCausalLM if family.decoder_only else transformers.AutoModelForSeq2SeqLM
-    net, report = _fetch(auto.from_pretrained, source, dtype=torch.float32, output_loading_info=True)
+    # With `use_kernels`, the default, a model on a GPU fetches code from the hub when it starts to train.
+    net, report = _fetch(
+        auto.from_pretrained, source, dtype=torch.float32, output_loading_info=True, use_kernels=False
+    )
     if missing := sorted(name for name in report["missing_keys"] if not family.is_fixed(name)):
         raise InputError(
             f"{source.name} lacks {len(missing)} of its architecture's tensors, such as {missing[0]}. "
@@ -112,6 +115,7 @@ def _fetch(load: Callable[..., Any], source: Source, **options: Any) -> Any:
         "It must hold what `save_pretrained` writes for a model and its tokenizer. "
         'A spec names a model of a run or a pack as {"run": DIR, "model": NAME}.'
         if is_folder
-        else "Check the name. Without a network, run `couple check` elsewhere first, or give a folder."
+        else "There is no such folder either. Check the name. Without a network, run `couple check` "
+        "elsewhere first, or give a folder."
     )
     raise InputError(f"Cannot load the model {source.name}: {cause}. {remedy}")

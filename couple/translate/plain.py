@@ -54,12 +54,7 @@ def plain_translator(
     One that takes a prompt can be asked for anything, so it also serves the directions that a user `named`.
     """
     source = Source(name=name)
-    try:
-        config, tokenizer = load_config(source), load_tokenizer(source)
-    except InputError as error:
-        raise InputError(
-            ("" if Path(name).exists() else f"There is no folder {name}. ") + str(error)
-        ) from None
+    config, tokenizer = load_config(source), load_tokenizer(source)
     family = family_of(config, tokenizer)
     tags = family.tags(tokenizer)
     prompted = bool(family.prompt) and not tags

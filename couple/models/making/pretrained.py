@@ -73,7 +73,8 @@ def tag_like(request: Request, model: Model, tags: Mapping[str, str], like: str 
     if like and tags:
         if not (found := best_match(like, tags)):
             raise request.error(
-                f'"like" must be a language that the model writes, not "{like}".{_near(like, tags)}'
+                f'"like" must be a language that the underlying model has a tag for, not "{like}".'
+                f"{_near(like, tags)}"
             )
         return [model.tokenizer.convert_tokens_to_ids(tags[found])]
     if like:

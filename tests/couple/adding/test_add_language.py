@@ -83,8 +83,9 @@ def test_regional_codes_are_read_as_the_models_and_dialects_stay_in_the_held_out
     result = add(tiny.folder("nllb"), "liv", tmp_path / "run", "--data", *files)
     assert "It trains en:liv, liv:en, id:liv, liv:id." in result.err and "cannot" not in result.err
     assert ["en:liv", "anchor:livonian", "57"] in [line.split()[:3] for line in result.err.splitlines()]
-    held = (tmp_path / "run/inputs/valid.jsonl").read_text(encoding="utf-8").splitlines()
-    assert [row.get("liv-dia") for row in map(json.loads, held) if "id" in row] == ["east"]
+    held = (tmp_path / "run/inputs/valid-2.jsonl").read_text(encoding="utf-8").splitlines()
+    assert [row["liv-dia"] for row in map(json.loads, held)] == ["east"]
+    assert "empty side" not in result.err
 
 
 def test_regions_that_share_rows_stay_apart_and_are_scored_on_plain_codes(tmp_path):
@@ -201,6 +202,7 @@ def test_fine_tuning_says_that_it_changes_the_old_languages(tmp_path, family, me
         ("nllb", "cs", {"en": "en", "cs": "cs"}, [], "has this direction already"),
         ("nllb", "pt-BR", {"en": "en", "pt-PT": "cs"}, [], "holds en, pt-PT"),
         ("nllb", "liv", {"en": "en", "liv": "cs"}, ["--valid", SAMPLES / "valid.en"], "--valid has no pairs"),
+        ("nllb", "no", {"en": "en", "nb": "cs"}, [], "has this direction already"),
         ("nllb", "liv", {"vro": "en", "liv": "cs"}, [], "does not read Võro"),
         ("nllb", "liv", {"en": "en", "liv": "cs", "count": 5}, [], "give --valid"),
         ("nllb", "liv", {"en": "en", "liv": "cs"}, ["--teach", "vro"], "cannot teach"),

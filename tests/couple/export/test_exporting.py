@@ -27,7 +27,9 @@ def exports(sample_run, tmp_path_factory):
         "coupled": ["ctranslate2", "--route", "czech:anchor"],
         "int8": ["ctranslate2", "--route", "czech:anchor", "--int8"],
     }
-    return {name: exported(sample_run, folder / name, *rest) for name, rest in arguments.items()}
+    # Other tests may have recorded scores in the shared run.
+    run = shutil.copytree(sample_run, folder / "run", ignore=shutil.ignore_patterns("evaluations"))
+    return {name: exported(run, folder / name, *rest) for name, rest in arguments.items()}
 
 
 @pytest.fixture(scope="module")
