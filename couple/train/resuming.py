@@ -135,7 +135,7 @@ def _shown(value: Any) -> str:
 
 def _refusal(run: Path, cause: str, lines: list[str]) -> InputError:
     remedy = (
-        f"Undo the change, or train from step 1 with --coupling and a new --output. "
+        "Undo the change, or train from step 1 with --coupling and a new --output. "
         f"A resume may raise the length ({', '.join(LENGTH)}), and change memory and record settings."
     )
     return InputError("\n  ".join([f"{run} cannot be resumed, since {cause}:", *lines]) + f"\n{remedy}")

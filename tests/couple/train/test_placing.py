@@ -1,9 +1,34 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
+import pytest
 import torch
 
 import couple
+from couple.spec.loading import load_spec
+from couple.team import Team
+from couple.train.placing import place
+from tests import systems
 from tests.couple.train.small import assert_same, spec
+
+
+@pytest.mark.parametrize("family", ["nllb", "t5"])
+def test_a_pass_on_another_device_neither_reads_a_value_nor_fetches_a_kernel(family, monkeypatch):
+    """The meta device has no values, transformers has no kernels for it, and so both would raise."""
+    models = {
+        "anchor": systems.pretrained(family, reads=["en"], writes=["de"]),
+        "czech": systems.derived("cs"),
+        "french": systems.new("fr", bridge={"layers": 1}),
+    }
+    directions, meta = "en:cs cs:fr fr:de", torch.device("meta")
+    system = systems.untrained(models, directions)
+    place(system, load_spec(systems.spec_of(models, directions)), Team(meta))
+    # Nor has it autocast.
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
+    monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: False)
+    for direction in directions.split():
+        system(systems.batch_of(system, direction).to(meta))[0].backward()
+    assert system.models["french"].outward.linear.weight.grad.device == meta
 
 
 def torch_settings():
