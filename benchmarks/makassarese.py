@@ -12,29 +12,37 @@ from langbins.formats import read
 
 COLUMNS = {"ind_text": "id", "tgt_text": "mak"}
 SIZES = {"width": 128, "encoder_layers": 3, "decoder_layers": 3, "heads": 4, "ffn": 512, "vocab_size": 2000}
+BOTH = {"languages": ["id", "mak"]}
+ARMS: dict[str, dict[str, Any]] = {
+    "new": {
+        "models": {"anchor": {"new": SIZES, "dropout": 0.15} | BOTH},
+        "training": {"epochs": 20, "lr": 0.003, "tokens_per_step": 1024, "valid_steps": 0.1},
+    },
+    # t5-small knows neither language, but it can copy, which close languages need most.
+    "derive": {
+        "models": {
+            "anchor": {"from": "google-t5/t5-small", "train": "none"},
+            "added": {"derive": {"from": "anchor", "vocab_size": 2000}, "dropout": 0} | BOTH,
+        },
+        "training": {"epochs": 4, "lr": 0.002, "tokens_per_step": 768, "warmup": 50, "precision": "bf16"},
+    },
+}
 
 
-def spec(data: Path) -> dict[str, Any]:
+def spec(data: Path, arm: str) -> dict[str, Any]:
     train, valid = ({"path": str(data / f"{split}.csv"), "columns": COLUMNS} for split in ("train", "valid"))
     return {
-        "models": {"anchor": {"new": SIZES, "languages": ["id", "mak"], "dropout": 0.15}},
+        "models": ARMS[arm]["models"],
         "data": {"train": [train], "valid": [valid], "directions": ["id:mak"]},
-        "training": {
-            "epochs": 20,
-            "lr": 0.003,
-            "tokens_per_step": 1024,
-            "valid_steps": 0.1,
-            "valid_rows": 200,
-            "log_steps": 100,
-        },
+        "training": ARMS[arm]["training"] | {"valid_rows": 200, "log_steps": 20},
     }
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--name", default="makassarese", help="the run's folder within --work")
+    arguments.add_argument("--arm", choices=list(ARMS), default="derive")
     options = arguments.parse_args()
-    arm = Arm(options.work / options.name).train(spec(options.data), options.set)
+    arm = Arm(options.work / f"makassarese-{options.arm}").train(spec(options.data, options.arm), options.set)
     rows = list(read(Corpus(options.data / f"{options.split}.csv", columns=COLUMNS)))
     sources, references = ([normalise(row.texts[code]) for row in rows] for code in COLUMNS.values())
     path = arm.run.with_suffix(".id")
@@ -42,7 +50,7 @@ def main() -> None:
     # Training saw whole posts, so they are translated whole.
     outputs = couple("translate", arm.run, "--from", "id", "--to", "mak", "--input", path, "--no-split")
     report("copying", **_scores(sources, references))
-    report("new", **_scores(outputs.splitlines(), references), **arm.costs())
+    report(options.arm, **_scores(outputs.splitlines(), references), **arm.costs())
 
 
 def _scores(outputs: list[str], references: list[str]) -> dict[str, Any]:
