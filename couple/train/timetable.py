@@ -56,7 +56,10 @@ class Timetable:
                 return 1.0
 
     def is_due(self, interval: int | float | str, step: int, steps_per_epoch: int) -> bool:
-        every = steps_per_epoch if isinstance(interval, str) else max(count(interval, self.steps), 1)
+        every = steps_per_epoch if isinstance(interval, str) else interval
+        if isinstance(every, float):
+            # Rounded up, so that the last interval is not one of a step or two.
+            every = max(math.ceil(round(every * self.steps, 6)), 1)
         return step % every == 0 or step == self.steps
 
 

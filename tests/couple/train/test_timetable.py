@@ -28,7 +28,7 @@ def test_shares_become_counts():
 
 @pytest.mark.parametrize(
     ("interval", "steps"),
-    [("epoch", [4, 8, 10]), (3, [3, 6, 9, 10]), (0.5, [5, 10]), (0.01, [*range(1, 11)])],
+    [("epoch", [4, 8, 10]), (3, [3, 6, 9, 10]), (0.5, [5, 10]), (0.34, [4, 8, 10]), (0.01, [*range(1, 11)])],
 )
 def test_the_last_step_is_always_due(interval, steps):
     timetable = Timetable.of(Training(steps=10), steps_per_epoch=4)
