@@ -42,11 +42,14 @@ class Arm:
 
     run: Path
 
-    def train(self, spec: dict[str, Any], settings: Sequence[str] = ()) -> "Arm":
+    def train(
+        self, spec: dict[str, Any], settings: Sequence[str] = (), stop_after: int | None = None
+    ) -> "Arm":
         self.run.parent.mkdir(parents=True, exist_ok=True)
         path = self.run.with_suffix(".json")
         path.write_text(json.dumps(spec, indent=2))
-        return self.command("train", "--coupling", path, settings=settings)
+        stop = ["--stop-after", stop_after] if stop_after else []
+        return self.command("train", "--coupling", path, *stop, settings=settings)
 
     def command(self, *arguments: object, settings: Sequence[str] = ()) -> "Arm":
         steps, before = self._steps(), _cpu_seconds()

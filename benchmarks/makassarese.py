@@ -41,14 +41,18 @@ def spec(data: Path, arm: str) -> dict[str, Any]:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--arm", choices=list(ARMS), default="derive")
+    arguments.add_argument("--stop-after", type=int, metavar="STEP", help="score the run as it is then")
     options = arguments.parse_args()
-    arm = Arm(options.work / f"makassarese-{options.arm}").train(spec(options.data, options.arm), options.set)
+    arm = Arm(options.work / f"makassarese-{options.arm}")
+    arm.train(spec(options.data, options.arm), options.set, options.stop_after)
     rows = list(read(Corpus(options.data / f"{options.split}.csv", columns=COLUMNS)))
     sources, references = ([normalise(row.texts[code]) for row in rows] for code in COLUMNS.values())
     path = arm.run.with_suffix(".id")
     path.write_text("".join(f"{line}\n" for line in sources), encoding="utf-8")
     # Training saw whole posts, so they are translated whole.
-    outputs = couple("translate", arm.run, "--from", "id", "--to", "mak", "--input", path, "--no-split")
+    outputs = couple(
+        "translate", arm.run, "--from=id", "--to=mak", "--input", path, "--no-split", "--beams=1"
+    )
     report("copying", **_scores(sources, references))
     report(options.arm, **_scores(outputs.splitlines(), references), **arm.costs())
 
