@@ -223,9 +223,9 @@ def _marian(scratch, width, targets, target_lang, tags=()):
     return net, tokenizer
 
 
-def _t5_net(net_class, tokenizer, width, *, tied=False, **settings):
+def _t5_net(net_class, tokenizer, width, *, tied=False, spare_rows=4, **settings):
     config = net_class.config_class(
-        vocab_size=len(tokenizer) + 4,
+        vocab_size=len(tokenizer) + spare_rows,
         d_model=width,
         d_kv=8,
         d_ff=2 * width,
@@ -249,7 +249,7 @@ def _t5(scratch, architecture, width, extra_ids=100, **settings):
 
 
 def _byt5(scratch):
-    return _t5_net(hf.T5ForConditionalGeneration, hf.ByT5Tokenizer(), 16)
+    return _t5_net(hf.T5ForConditionalGeneration, hf.ByT5Tokenizer(), 16, spare_rows=0)
 
 
 def _madlad(scratch):

@@ -2,10 +2,8 @@ import shutil
 
 import pytest
 
-pytest.register_assert_rewrite("tests.couple.train.small")
-
-from tests.commands import train  # noqa: E402
-from tests.couple.train.small import spec  # noqa: E402
+from tests.commands import train
+from tests.couple.train.small import spec
 
 
 @pytest.fixture(scope="package")
