@@ -20,7 +20,7 @@ _GPU_BEAMS = 1024
 
 def require_ctranslate2() -> None:
     if find_spec("ctranslate2") is None:
-        raise InputError("CTranslate2 is not installed. Install it with: pip install 'couple[ctranslate2]'")
+        raise InputError("CTranslate2 is not installed. Install it with: pip install 'ctranslate2==4.9.*'")
 
 
 def starts_itself(folder: Path) -> bool:

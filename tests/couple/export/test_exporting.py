@@ -186,7 +186,7 @@ def test_a_missing_extra_is_named(sample_run, exports, tmp_path, monkeypatch):
         ("export", sample_run, "--output", tmp_path, "--format", "ctranslate2"),
         ("translate", exports["int8"], "--from", "cs", "--to", "en"),
     ):
-        assert "pip install 'couple[ctranslate2]'" in couple(*arguments, status=2).err
+        assert "pip install 'ctranslate2==4.9.*'" in couple(*arguments, status=2).err
 
 
 def test_an_export_replaces_nothing(sample_run, tmp_path, monkeypatch):
