@@ -7,8 +7,11 @@ from pydantic import BaseModel
 
 from couple.console import listed_characters, say, warn
 from langbins.errors import InputError
+from langbins.table import DROP_EXAMPLES
 
-_SHOWN_TEXT = 100
+_SHOWN_TEXT = 80
+_DROP_DIRECTIONS = 2
+_OTHER_DIRECTIONS = 24
 
 
 class Sample(BaseModel):
@@ -151,12 +154,22 @@ class Audit(BaseModel):
             ("corpus", "use", "languages", "rows", "texts normalised"),
             [(each.name, each.use, languages(each), each.rows, each.normalised) for each in self.corpora],
         )
+        # In a multi-way corpus, one bad cell costs many directions the same row.
+        alike: dict[tuple[str, str], list[DropFacts]] = {}
+        for drop in self.drops:
+            alike.setdefault((drop.corpus, drop.reason), []).append(drop)
         yield Table(
             "Dropped rows",
-            ("corpus", "direction", "reason", "rows", "examples"),
+            ("corpus", "directions", "reason", "rows", "examples"),
             [
-                (each.corpus, each.direction or "all", each.reason, each.rows, _shown(*each.examples))
-                for each in self.drops
+                (
+                    corpus,
+                    _listed([drop.direction or "all" for drop in drops], _DROP_DIRECTIONS),
+                    reason,
+                    sum(drop.rows for drop in drops),
+                    _shown(*_on_distinct_lines(drops)),
+                )
+                for (corpus, reason), drops in alike.items()
             ],
         )
 
@@ -197,7 +210,10 @@ class Audit(BaseModel):
         yield Table(
             "Other directions",
             ("status", "directions", "route or reason"),
-            [(status, " ".join(directions), how) for (status, how), directions in sorted(alike.items())],
+            [
+                (status, _listed(directions, _OTHER_DIRECTIONS), how)
+                for (status, how), directions in sorted(alike.items())
+            ],
         )
 
     def _memory_table(self) -> Table:
@@ -210,8 +226,22 @@ def percent(share: float) -> str:
     return "<0.01%" if 0 < share < 1e-4 else f"{share:.2%}"
 
 
+def _listed(names: Sequence[str], most: int) -> str:
+    return " ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def _on_distinct_lines(drops: Sequence[DropFacts]) -> list[Sample]:
+    by_line = {sample.line: sample for drop in reversed(drops) for sample in drop.examples}
+    return [by_line[line] for line in sorted(by_line)[:DROP_EXAMPLES]]
+
+
 def _shown(*samples: Sample) -> str:
-    return "\n".join(
-        f"line {each.line}: {each.text[:_SHOWN_TEXT]}{'…' * (len(each.text) > _SHOWN_TEXT)}"
-        for each in samples
-    )
+    """A pair's sides are cut alike, since the fault is often in the second."""
+    lines = []
+    for sample in samples:
+        sides = sample.text.split(" → ", 1)
+        room = _SHOWN_TEXT // len(sides)
+        lines.append(
+            f"line {sample.line}: " + " → ".join(side[:room] + "…" * (len(side) > room) for side in sides)
+        )
+    return "\n".join(lines)

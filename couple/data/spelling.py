@@ -124,8 +124,8 @@ def _validation_losses(prepared: Prepared) -> Iterator[str]:
             characters = Counter("".join(lines))
             if lost := _lost(getattr(coupling.spellers[model], side), characters):
                 yield (
-                    f'"{model}" does not know {sum(lost.values()):,} characters of the validation text '
-                    f"in {language}: {listed_characters(lost)}"
+                    f'Characters of the validation text in {language} that "{model}" does not know '
+                    f"({sum(lost.values()):,}): {listed_characters(lost)}"
                 )
 
 
