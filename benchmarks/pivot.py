@@ -11,35 +11,39 @@ from sacrebleu import BLEU, CHRF
 from benchmarks import multi30k
 from benchmarks.arms import Arm, aligned, couple, parser, report
 
-# Chosen so that the two arms take about the same processor time, teaching included.
-TAUGHT_EPOCHS = 3
-PIVOT_EPOCHS = 3
+# Chosen so that the arms take about the same processor time, teaching included.
+EPOCHS = 3
+CZECH: dict[str, dict[str, Any]] = {
+    "derive": {"derive": {"from": "anchor", "vocab_size": 8000}, "lora_rank": 64, "lr": 0.003},
+    "new": {"new": multi30k.SIZES, "lr": 0.002},
+}
 
 
-def taught_spec(data: Path, anchor: Path) -> dict[str, Any]:
+def taught_spec(data: Path, anchor: Path, method: str) -> dict[str, Any]:
     teaching = {"translate": {"direction": "en:de", "with": "anchor"}, "directions": ["cs:de"]}
     return {
         "models": {
-            "anchor": {"from": {"run": str(anchor), "model": "anchor"}},
-            "czech": {"new": multi30k.SIZES, "reads": ["cs"], "writes": []},
+            "anchor": {"from": {"run": str(anchor), "model": "anchor"}, "dropout": 0},
+            "czech": CZECH[method] | {"reads": ["cs"], "writes": [], "dropout": 0},
         },
-        "data": {
-            "train": [aligned(data, "train", "cs", "en") | teaching],
-        },
-        "training": multi30k.spec(data, "cs", "de")["training"] | {"epochs": TAUGHT_EPOCHS},
+        "data": {"train": [aligned(data, "train", "cs", "en") | teaching]},
+        "training": {"epochs": EPOCHS, "tokens_per_step": 1024, "log_steps": 50},
     }
 
 
 def main() -> None:
-    options = parser(__doc__).parse_args()
+    arguments = parser(__doc__)
+    arguments.add_argument("--method", choices=list(CZECH), default="derive")
+    options = arguments.parse_args()
     data, work = options.data, options.work
     anchor = Arm(work / "multi30k").train(multi30k.spec(data, "en", "de"))
     files = aligned(data, options.split, "cs", "en", "de")["files"]
 
-    taught = Arm(work / "taught").train(taught_spec(data, anchor.run), options.set)
-    report("coupled", **taught.scores("cs:de", files["cs"], files["de"], "--beams", 4), **taught.costs())
+    taught = Arm(work / f"taught-{options.method}")
+    taught.train(taught_spec(data, anchor.run, options.method), options.set)
+    report(options.method, **taught.scores("cs:de", files["cs"], files["de"], "--beams", 4), **taught.costs())
 
-    first = Arm(work / "pivot").train(multi30k.spec(data, "cs", "en"), [f"training.epochs={PIVOT_EPOCHS}"])
+    first = Arm(work / "pivot").train(multi30k.spec(data, "cs", "en"), [f"training.epochs={EPOCHS}"])
     english = work / "pivot.en"
     couple("translate", first.run, "--from", "cs", "--to", "en", "--input", files["cs"], "--output", english)
     german = couple("translate", anchor.run, "--from", "en", "--to", "de", "--input", english).splitlines()
