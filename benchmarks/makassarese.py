@@ -7,7 +7,7 @@ from sacrebleu import BLEU, CHRF
 
 from benchmarks.arms import Arm, couple, parser, report
 from langbins.cleaning import normalise
-from langbins.corpus import Corpus
+from langbins.corpus import Corpus, Row
 from langbins.formats import read
 
 COLUMNS = {"ind_text": "id", "tgt_text": "mak"}
@@ -45,7 +45,8 @@ def main() -> None:
     options = arguments.parse_args()
     arm = Arm(options.work / f"makassarese-{options.arm}")
     arm.train(spec(options.data, options.arm), options.set, options.stop_after)
-    rows = list(read(Corpus(options.data / f"{options.split}.csv", columns=COLUMNS)))
+    units = read(Corpus(options.data / f"{options.split}.csv", columns=COLUMNS))
+    rows = [unit for unit in units if isinstance(unit, Row)]
     sources, references = ([normalise(row.texts[code]) for row in rows] for code in COLUMNS.values())
     path = arm.run.with_suffix(".id")
     path.write_text("".join(f"{line}\n" for line in sources), encoding="utf-8")
