@@ -26,7 +26,7 @@ def train(name: str, data: Path, work: Path, settings: list[str]) -> Arm:
     arm, pairs = Arm(work / f"czech-{name}"), first_pairs(data, work)
     valid = aligned(data, "val", "en", "cs")
     length = [f"training.epochs={EPOCHS[name]}"] if EPOCHS[name] else []
-    settings = [*length, "training.valid_steps=0.25", *settings]
+    settings = [*length, f"training.valid_steps={0.5 if name == 'derive' else 0.25}", *settings]
     if name != "scratch":
         command = ["add-language", ANCHOR, "--language", "cs", "--method", name, "--data", *pairs]
         return arm.command(*command, "--valid", *valid["files"].values(), settings=settings)

@@ -12,10 +12,13 @@ from langbins.bins import Bin
 _NEW_LR = 1.5e-3
 _NEW_LR_WIDTH = 256
 _ADDED_PARTS_LR = 1e-3
+# Chosen on t5-small. A wider body gets less.
+_DERIVED_LR = 2e-3
+_DERIVED_LR_WIDTH = 512
 _STEPS_PER_EPOCH = 256
 _TOKENS_PER_STEP = (512, 32768)
 # For pretrained and for new models: the steps to aim at, and the fewest and most epochs.
-_LENGTH = {False: (1000, 3, 20), True: (3000, 5, 40)}
+_LENGTH = {False: (750, 3, 20), True: (3000, 5, 40)}
 
 
 def fill_rates(spec: Spec, system: System) -> None:
@@ -48,6 +51,8 @@ def fill_length(spec: Spec, steps_per_epoch: int) -> None:
 def _usual_rate(model: Model, parts: set[Part]) -> float:
     if model.blueprint.config is not None:
         return float(f"{_NEW_LR * min(math.sqrt(_NEW_LR_WIDTH / model.width), 2):.2g}")
+    if model.blueprint.body:
+        return _DERIVED_LR * min(_DERIVED_LR_WIDTH / model.width, 1)
     return (
         model.family.fine_tuning_lr if parts & {"encoder", "decoder", "cross_attention"} else _ADDED_PARTS_LR
     )

@@ -139,7 +139,8 @@ def _vocabulary(
             f"The training data has no text in {', '.join(dict.fromkeys(languages))} to learn a "
             f"vocabulary from. It holds {', '.join(texts.languages)}."
         )
-    size = sizes.vocab_size = sizes.vocab_size or texts.vocabulary_size(languages)
+    usual = texts.vocabulary_size(languages, derived=isinstance(sizes, Derive))
+    size = sizes.vocab_size = sizes.vocab_size or usual
 
     def learn() -> Own:
         lines = texts.sample(languages)

@@ -49,10 +49,13 @@ class Texts:
     def characters(self, languages: Iterable[str]) -> Counter[str]:
         return sum((column.characters for column in self.columns(languages)), Counter())
 
-    def vocabulary_size(self, languages: Iterable[str]) -> int:
-        """A size at which most pieces are seen often enough to be learned."""
+    def vocabulary_size(self, languages: Iterable[str], *, derived: bool = False) -> int:
+        """A size at which most pieces are seen often enough to be learned.
+
+        A derived model's pieces start from its body's, so they may be rarer.
+        """
         characters = self.characters(languages)
-        pieces = min(4 * math.sqrt(characters.total()), 32_000)
+        pieces = min((10 if derived else 4) * math.sqrt(characters.total()), 32_000)
         return max(round(pieces / 500) * 500, math.ceil(len(characters) / 500 + 0.5) * 500)
 
     def varieties(self, language: str) -> Counter[str | None]:
