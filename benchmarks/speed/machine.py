@@ -10,6 +10,8 @@ from pathlib import Path
 import psutil
 import torch
 
+from couple.models.fast.products import write_linear
+
 # What couple's `tune_process` sets for itself; the peers get it this way.
 _ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
 
@@ -19,9 +21,12 @@ def product_peak(device: str) -> float:
     size, dtype = (8192, torch.bfloat16) if device == "cuda" else (2048, torch.float32)
     left, right, result = torch.randn(3, size, size, dtype=dtype, device=device)
     best = float("inf")
-    for _ in range(10):
+    # couple's own product goes to oneDNN where that beats torch's.
+    ways = [lambda: torch.mm(left, right, out=result), lambda: write_linear(result, left, right, None)]
+    for multiply in ways * 10:
         start = time.perf_counter()
-        torch.mm(left, right, out=result)[0, 0].item()
+        multiply()
+        result[0, 0].item()
         best = min(best, time.perf_counter() - start)
     return 2 * size**3 / best
 
