@@ -16,7 +16,7 @@ class Work:
     heads: int = 4
     ffn: int = 1024
     tokens_per_step: int = 2048
-    warmup_steps: int = 4
+    warmup_steps: int = 8
     timed_steps: int = 16
 
     def flops_per_token(self, vocab_size: int, sources_per_target: float) -> float:
@@ -50,7 +50,7 @@ class Case:
 
 
 _BASE = Work()
-_SHORT = replace(_BASE, timed_steps=12)
+_SHORT = replace(_BASE, warmup_steps=4, timed_steps=12)
 _LARGE = Work(vocabulary="FacebookAI/xlm-roberta-base", warmup_steps=1, timed_steps=2)
 _BIG = Work("generated", 32000, 1024, 6, 16, 4096, tokens_per_step=16384, warmup_steps=10, timed_steps=50)
 _IDLE = ("es", "it", "pt", "nl", "sv", "da", "fi", "et", "pl", "hu", "ro", "tr", "lt", "lv")
