@@ -14,6 +14,9 @@ _ACCELERATOR_LOGITS = 2**27
 # With fewer rows, a product spends its time on reading the head.
 _MIN_ROWS = 256
 _MAX_ROWS = 4096
+# Those rows of a larger vocabulary outgrow a CPU's cache, so it takes them a block of pieces at a time.
+_WHOLE_PIECES = 2**14
+_BLOCK_PIECES = 1024
 
 # The gradient is made before the loss scale is known, and fp16 spans only 6e-5 to 65504. So its
 # products get factors that lift small probabilities and leave no sum above gain * limit = 2**15.
@@ -53,7 +56,8 @@ class _ChunkedLoss(torch.autograd.Function):
         with torch.autocast(device, enabled=False):
             total, ctx.gradients = _smoothing_term(states, weight, bias, smoothing, wanted)
             bias = None if bias is None else bias.to(dtype)
-            return total + _label_term(
+            term = _blocked_label_term if device == "cpu" and dtype == torch.float32 else _label_term
+            return total + term(
                 states.to(dtype), weight.to(dtype), bias, labels, 1 - smoothing, ctx.gradients
             )
 
@@ -97,14 +101,13 @@ def _label_term(
     step = _chunk_rows(len(states), len(weight), states.device)
     # A row of the logits' gradient sums to at most 2 in size, and a column to at most `step`.
     weight_operand = _Operand(weight, 2) if by_states is not None else None
-    buffer = states.new_empty(step + spare_rows(step), len(weight))
+    buffer = states.new_empty(step, len(weight))
     total = states.new_zeros((), dtype=torch.float32)
     for start in range(0, len(states), step):
         rows = slice(start, start + step)
-        # Spare rows have states of zero, and so add nothing to the head's gradient.
-        chunk, gold = rounded_up(states[rows], weight), labels[rows, None]
-        whole, logits = buffer[: len(chunk)], buffer[: len(gold)]
-        write_linear(whole, chunk, weight, bias)
+        chunk, gold = states[rows], labels[rows, None]
+        logits = buffer[: len(chunk)]
+        write_linear(logits, chunk, weight, bias)
         gold_logits = logits.gather(1, gold).float()
         gold_logs = _softmax_(logits, gold, gain)
         total += ((1 - confidence) * gold_logits - gold_logs).sum()
@@ -112,12 +115,90 @@ def _label_term(
             continue
         by_logits = logits.scatter_(1, gold, ((gold_logs.exp() - confidence) * gain).to(logits.dtype))
         if by_states is not None and weight_operand is not None:
-            weight_operand.add_product(by_states[rows], whole)
+            weight_operand.add_product(by_states[rows], by_logits)
         if by_weight is not None:
-            _Operand(chunk, step).add_product(by_weight, whole.T)
+            _Operand(chunk, step).add_product(by_weight, by_logits.T)
         if by_bias is not None:
             by_bias.add_(by_logits.sum(0, dtype=torch.float32), alpha=1 / gain)
     return total
+
+
+def _blocked_label_term(
+    states: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    labels: Tensor,
+    confidence: float,
+    gradients: list[Tensor | None],
+) -> Tensor:
+    """`_label_term` for a CPU in fp32, which works on a block of logits while it is in the cache."""
+    by_states, by_weight, by_bias = gradients
+    total = _gold_term(states, weight, bias, labels, confidence, gradients)
+    step = _chunk_rows(len(states), len(weight), states.device)
+    size = len(weight) if len(weight) <= _WHOLE_PIECES else _BLOCK_PIECES
+    blocks = [slice(start, start + size) for start in range(0, len(weight), size)]
+    buffer = states.new_empty(len(blocks), (step + spare_rows(step)) * size)
+    for start in range(0, len(states), step):
+        # Spare rows have states of zero, and so add nothing to the head's gradient.
+        chunk, real = rounded_up(states[start : start + step], weight), min(step, len(states) - start)
+        powers, peaks, sums = zip(
+            *(
+                _powers(memory, chunk, weight[block], None if bias is None else bias[block])
+                for memory, block in zip(buffer, blocks, strict=True)
+            ),
+            strict=True,
+        )
+        top = torch.stack(peaks).amax(0)
+        factors = (torch.stack(peaks) - top).exp_()
+        whole_sum = (factors * torch.stack(sums)).sum(0)
+        total += (top + whole_sum.log())[:real].sum()
+        if all(part is None for part in gradients):
+            continue
+        by_chunk = torch.zeros_like(chunk)
+        for block, power, factor in zip(blocks, powers, factors / whole_sum, strict=True):
+            softmax = power.mul_(factor)
+            if by_states is not None:
+                add_product(by_chunk, softmax, weight[block])
+            if by_weight is not None:
+                add_product(by_weight[block], softmax.T, chunk)
+            if by_bias is not None:
+                by_bias[block] += softmax[:real].sum(0)
+        if by_states is not None:
+            by_states[start : start + step] += by_chunk[:real]
+    return total
+
+
+def _gold_term(
+    states: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    labels: Tensor,
+    confidence: float,
+    gradients: list[Tensor | None],
+) -> Tensor:
+    """The sum of `-confidence * logits[label]`; adds its gradients to `gradients`."""
+    by_states, by_weight, by_bias = gradients
+    gold = weight[labels]
+    if by_states is not None:
+        by_states.sub_(gold, alpha=confidence)
+    if by_weight is not None:
+        by_weight.index_add_(0, labels, states * -confidence)
+    if by_bias is not None:
+        by_bias.index_add_(0, labels, by_bias.new_full(labels.shape, -confidence))
+    return -confidence * ((gold * states).sum() + (0 if bias is None else bias[labels].sum()))
+
+
+def _powers(
+    memory: Tensor, chunk: Tensor, weight: Tensor, bias: Tensor | None
+) -> tuple[Tensor, Tensor, Tensor]:
+    """`exp(logits - peaks)` in `memory`, with each row's peak and sum."""
+    logits = memory[: len(chunk) * len(weight)].view(len(chunk), len(weight))
+    write_linear(logits, chunk, weight, bias)
+    # A bias may rule out every piece of a block.
+    peaks = logits.amax(1, keepdim=True).clamp_min_(-1e30)
+    # The exponentials are the cost, and base 2 is the cheaper.
+    torch.add(peaks * -math.log2(math.e), logits, alpha=math.log2(math.e), out=logits)
+    return logits, peaks, logits.exp2_().sum(1, keepdim=True)
 
 
 def _chunk_rows(rows: int, vocab_size: int, device: torch.device) -> int:
@@ -129,14 +210,6 @@ def _chunk_rows(rows: int, vocab_size: int, device: torch.device) -> int:
 
 def _softmax_(logits: Tensor, gold: Tensor, gain: float) -> Tensor:
     """Overwrite `logits` with `gain` times their softmax; return the log-probabilities at `gold`."""
-    if logits.device.type == "cpu" and logits.dtype == torch.float32:
-        # On a CPU the exponentials are the cost: take them once, and with the cheaper base.
-        peaks = logits.amax(1, keepdim=True)
-        gold_logs = logits.gather(1, gold) - peaks
-        torch.add(peaks * -math.log2(math.e), logits, alpha=math.log2(math.e), out=logits)
-        sums = logits.exp2_().sum(1, keepdim=True)
-        logits.mul_(gain / sums)
-        return gold_logs - sums.log()
     logs = torch.log_softmax(logits, 1, dtype=torch.float32)
     gold_logs = logs.gather(1, gold)
     if gain != 1:

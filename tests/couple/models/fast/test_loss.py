@@ -39,13 +39,23 @@ def row_errors(actual, expected):
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(("smoothing", "state_size"), [(0.0, 1.0), (0.1, 1.0), (0.1, 200.0)])
-def test_loss_and_gradients_equal_cross_entropy(device, smoothing, state_size):
-    tensors, labels = problem(state_size=state_size)
+@pytest.mark.parametrize("vocab", [500, 30000])
+def test_loss_and_gradients_equal_cross_entropy(device, smoothing, state_size, vocab):
+    tensors, labels = problem(vocab=vocab, state_size=state_size)
     total, gradients = solve(chunked_loss, tensors, labels, smoothing, device)
     expected, expected_gradients = solve(plain_loss, tensors, labels, smoothing)
     torch.testing.assert_close(total, expected, rtol=1e-5, atol=0)
     for actual, reference in zip(gradients, expected_gradients, strict=True):
         torch.testing.assert_close(actual, reference, rtol=0, atol=2e-4 * reference.abs().max().item())
+
+
+def test_a_bias_may_rule_out_a_whole_block_of_pieces():
+    (states, weight, bias), labels = problem(rows=20)
+    bias[20000:] = -torch.inf
+    tensors, labels = (states, weight, bias), labels % 20000
+    torch.testing.assert_close(
+        *(solve(loss, tensors, labels, 0.0) for loss in (chunked_loss, plain_loss)), atol=1e-5, rtol=1e-5
+    )
 
 
 @pytest.mark.parametrize("device", DEVICES)

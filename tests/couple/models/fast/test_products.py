@@ -38,9 +38,10 @@ def test_a_linear_layer_gives_the_plain_values_and_gradients(calls, shape, outpu
     torch.testing.assert_close(*results, atol=1e-3, rtol=1e-4)
 
 
-def test_the_loss_gives_the_plain_values_and_gradients(calls):
-    leaves = [torch.randn(size).mul_(0.3).requires_grad_() for size in ((300, 32), (5000, 32), (5000,))]
-    labels = torch.randint(5000, (300,))
+@pytest.mark.parametrize("vocab", [5000, 17 * 1024 + 3])
+def test_the_loss_gives_the_plain_values_and_gradients(calls, vocab):
+    leaves = [torch.randn(size).mul_(0.3).requires_grad_() for size in ((300, 32), (vocab, 32), (vocab,))]
+    labels = torch.randint(vocab, (300,))
     plain = nn.functional.cross_entropy(
         nn.functional.linear(*leaves), labels, reduction="sum", label_smoothing=0.1
     )
