@@ -20,6 +20,8 @@ from couple.train import precision
 from couple.train.optimizer import Optimizer
 from couple.train.sharding import full, local
 
+_PART_SIZE = 2**22
+
 
 @dataclass(frozen=True)
 class Update:
@@ -136,7 +138,7 @@ class Accelerator:
         for name in gradients:
             by_model.setdefault(name.partition(".")[0], []).append(name)
         return {
-            model: self._over_shards(torch.stack([gradients[name].abs().sum() for name in names]).sum())
+            model: self._over_shards(_absolute_sum(gradients[name] for name in names))
             / sum(self.optimizer.parameters[name].numel() for name in names)
             for model, names in by_model.items()
         }
@@ -151,3 +153,9 @@ class Accelerator:
             # The fused kernel unscales, clips and skips by itself, with no extra pass and no wait.
             vars(adamw).update(grad_scale=divisor, found_inf=failed.float())
             adamw.step()
+
+
+def _absolute_sum(tensors: Iterable[Tensor]) -> Tensor:
+    """In parts, since a copy of NLLB's embeddings would take a gigabyte."""
+    parts = (part for tensor in tensors for part in tensor.flatten().split(_PART_SIZE))
+    return torch.stack([part.abs().sum() for part in parts]).sum()
