@@ -1,6 +1,9 @@
 """Lines from a file, a pipe or a terminal, a chunk at a time, so that any size of input fits in memory."""
 
+import bz2
+import gzip
 import io
+import lzma
 import os
 import select
 import sys
@@ -21,6 +24,12 @@ CHUNK_LINES = 4096
 _CHUNK_CHARACTERS = 2**21
 # A pipe that is silent for this long may be waiting for its answer.
 _IDLE_SECONDS = 0.2
+# Each chunk is compressed by itself, so a file that was cut short still opens.
+_COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": gzip.compress,
+    ".bz2": bz2.compress,
+    ".xz": lzma.compress,
+}
 
 
 @dataclass(frozen=True)
@@ -117,6 +126,7 @@ def writing(path: Path | None) -> Iterator[Callable[[list[str]], None]]:
         raise InputError(f"Cannot write {path}: {error.strerror}. Check --output.") from None
     stream: Any = io.BufferedWriter(file) if file else sys.stdout.buffer
     stale = bool(path and path.is_file())
+    compress = _COMPRESSORS.get(path.suffix.lower() if path else "", bytes)
 
     def write(lines: list[str]) -> None:
         nonlocal stale
@@ -125,7 +135,7 @@ def writing(path: Path | None) -> Iterator[Callable[[list[str]], None]]:
                 stream.truncate(0)
                 stale = False
             shown = map(printable, lines) if stream.isatty() else lines
-            stream.write("".join(f"{line}\n" for line in shown).encode())
+            stream.write(compress("".join(f"{line}\n" for line in shown).encode()))
             stream.flush()
         except OSError as error:
             # Python would flush what is left once more when it exits.

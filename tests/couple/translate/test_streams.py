@@ -1,3 +1,6 @@
+import bz2
+import gzip
+import lzma
 import os
 import queue
 import sys
@@ -78,3 +81,14 @@ def test_a_closed_pipe_is_no_error(monkeypatch):
 def test_a_full_disk_is_said():
     with pytest.raises(InputError, match="No space left"), writing(Path("/dev/full")) as write:
         write(["a"])
+
+
+@pytest.mark.parametrize(("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("XZ", lzma)])
+def test_output_is_compressed_as_its_name_says(tmp_path, suffix, library):
+    path = tmp_path / f"out.{suffix}"
+    path.write_text("old")
+    with writing(path) as write:
+        write(["žluťoučký", ""])
+        write(["kůň"])
+    assert library.decompress(path.read_bytes()).decode() == "žluťoučký\n\nkůň\n"
+    assert Input(path).count() == 3
