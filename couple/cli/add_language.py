@@ -102,6 +102,7 @@ def add_language(
 
     team, store = Team.join(device), open_store(cache)
     spec = team.on_first(lambda: write_spec(addition, run, store))
-    run_to_end(Job(load_spec(spec), run), Options(stop_after, device, cache, addition.locations))
+    again = "the same command again" + (", without --stop-after" if stop_after else "")
+    run_to_end(Job(load_spec(spec), run), Options(stop_after, device, cache, addition.locations, again))
     if stop_after is None or run.steps()[0] < stop_after:
         show_ending(addition, run, store, team)

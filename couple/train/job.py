@@ -18,6 +18,8 @@ class Options:
     cache: Path | None = None
     # Where referenced models now lie, by name.
     locations: Mapping[str, str] = field(default_factory=dict)
+    # What a stopped run advises, if not `couple train`.
+    how_to_resume: str | None = None
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from couple.spec.changes import LENGTH, MEMORY, changes, completed
 from couple.spec.loading import load_spec
 from couple.spec.schema import Spec
 from couple.train.accelerator import Accelerator
+from couple.train.progress import Progress
 from couple.train.records import Records
 from couple.train.timetable import Timetable
 from langbins.errors import InputError
@@ -90,6 +91,13 @@ class Resume:
             line = f"it had {timetable.steps} steps ({setting}), and now has {steps}"
             raise _refusal(self.folder.parents[1], "it can only be made longer", [line])
         timetable.steps = steps
+
+    def forget_other_scores(self, prepared: Prepared, progress: Progress) -> None:
+        """A score on other rows is no yardstick. The best checkpoint stays until the next validation."""
+        caps = {self.stored.training.valid_rows, self.spec.training.valid_rows}
+        if len(caps) > 1 and any(len(references.sources) >= min(caps) for references in prepared.validation):
+            progress.best_score, progress.validations_since_best = None, 0
+            say("training.valid_rows has changed, so the next validation counts as the best so far.")
 
     def changed(self, environment: Mapping[str, Any]) -> dict[str, list[Any]]:
         """The old and the new value of what differs from the checkpoint's environment."""

@@ -71,7 +71,7 @@ def _run(job: Job, options: Options, team: Team) -> int | None:
         with torch_set_for(spec.training, team.device), memory.naming_the_remedy(spec.training):
             trainer = _assemble(job.run, prepared, team, resume)
             with trainer.records.kept(prepared.spec, outline_of(prepared, trainer.timetable.steps)):
-                return _train(trainer, job.run, options.stop_after)
+                return _train(trainer, job.run, options)
 
 
 def _assemble(run: Run, prepared: Prepared, team: Team, resume: Resume | None) -> Trainer:
@@ -121,6 +121,7 @@ def _assemble(run: Run, prepared: Prepared, team: Team, resume: Resume | None) -
     )
     if resume and not trainer.is_finished:
         resume.announce(records, facts["environment"], timetable.steps)
+        resume.forget_other_scores(prepared, progress)
     return trainer
 
 
@@ -136,8 +137,8 @@ def _start_alike(prepared: Prepared, team: Team, fresh: bool) -> None:
         team.copy_from_first_(prepared.system.stored_tensors().values())
 
 
-def _train(trainer: Trainer, run: Run, stop_after: int | None) -> int | None:
-    progress, already = trainer.progress, trainer.is_finished
+def _train(trainer: Trainer, run: Run, options: Options) -> int | None:
+    progress, already, stop_after = trainer.progress, trainer.is_finished, options.stop_after
     stopped_by = None
     if not already and (stop_after is None or progress.step < stop_after):
         _warn_of_idle_processes(trainer)
@@ -145,7 +146,8 @@ def _train(trainer: Trainer, run: Run, stop_after: int | None) -> int | None:
     if not trainer.is_finished:
         cause = f" by {signal.Signals(stopped_by).name}" if stopped_by else ""
         say(f"Stopped{cause} after step {progress.step} of {trainer.timetable.steps}, which is saved.")
-        say(f"To go on: couple train --continue-training {shlex.quote(str(run.path))}")
+        usual = f"couple train --continue-training {shlex.quote(str(run.path))}"
+        say(f"To go on: {options.how_to_resume or usual}")
         return stopped_by
 
     # A kill may have come between the last save and its pruning.
@@ -155,7 +157,7 @@ def _train(trainer: Trainer, run: Run, stop_after: int | None) -> int | None:
     early = progress.step < trainer.timetable.steps
     how = f": {progress.validations_since_best} validations brought no better score" if early else ""
     say(f"{run.path} {'is already' if already else 'has'} finished, at step {progress.step}{how}.")
-    if progress.best_step:
+    if progress.best_score is not None:
         say(f"The best checkpoint is that of step {progress.best_step} (chrF++ {progress.best_score:.1f}).")
     if already:
         limit = "training.patience" if early else "training.epochs or training.steps"

@@ -134,7 +134,9 @@ def test_a_stopped_command_resumes_to_the_same_weights(livonian, tmp_path):
         "--data",
         whole.parent / "memory.tsv",
     ]
-    assert add(*arguments, "--stop-after", 1).out == ""
+    stopped = add(*arguments, "--stop-after", 1)
+    assert stopped.out == ""
+    assert "To go on: the same command again" in stopped.err
     add(*arguments)
     first, second = (Run(run).checkpoint(3) / "weights.safetensors" for run in (whole, tmp_path / "run"))
     assert first.read_bytes() == second.read_bytes()

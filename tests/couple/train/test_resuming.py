@@ -14,6 +14,7 @@ from tests.couple.train.small import (
     logged,
     rows_seen,
     spec,
+    state,
     stored_training,
     train_forked,
     weights,
@@ -69,6 +70,15 @@ def test_omitted_keys_keep_their_values_and_record_settings_may_change(reference
     assert checkpoints(halfway) == [6, 7, 8]
     assert_same(halfway, reference)
     assert not events(halfway, "change")
+
+
+@pytest.mark.parametrize(("rows", "best"), [(2, 8), (100, 4)])
+def test_a_score_on_other_validation_rows_does_not_stay_the_best(tmp_path, rows, best):
+    # The weights hardly move, so a later validation ties with the first at most.
+    run, settled = tmp_path / "run", spec(valid=True, valid_steps=4, lr=1e-12)
+    train(run, settled, "--stop-after", 4)
+    train(run, settled, "--set", f"training.valid_rows={rows}")
+    assert state(run)["progress"]["best_step"] == best
 
 
 def test_a_change_of_memory_settings_is_logged_and_keeps_the_rows(reference, halfway):
