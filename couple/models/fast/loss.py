@@ -148,8 +148,9 @@ def _blocked_label_term(
             ),
             strict=True,
         )
-        top = torch.stack(peaks).amax(0)
-        factors = (torch.stack(peaks) - top).exp_()
+        block_peaks = torch.stack(peaks)
+        top = block_peaks.amax(0)
+        factors = (block_peaks - top).exp_()
         whole_sum = (factors * torch.stack(sums)).sum(0)
         total += (top + whole_sum.log())[:real].sum()
         if all(part is None for part in gradients):

@@ -87,12 +87,12 @@ def write_linear(out: Tensor, rows: Tensor, weight: Tensor, bias: Tensor | None)
 
 
 def add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
-    """`total += left @ right`, with no temporary of that size. `left` may have spare rows."""
+    """`total += left @ right`, with no temporary of that size."""
     if total.dtype != right.dtype:
         total.add_(left @ right)
     elif _suits(left, right.T):
         for part, rows in zip(total.split(_BLOCK), left.split(_BLOCK), strict=True):
-            part.add_(_product(rows, right)[: len(part)])
+            part.add_(_product(rows, right))
     else:
         total.addmm_(left, right)
 

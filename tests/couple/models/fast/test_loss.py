@@ -6,6 +6,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import FlopCounterMode
 
 from couple.models.fast import chunked_loss
+from couple.models.fast import loss as loss_module
 
 DEVICES = ["cpu"] + ["cuda"] * torch.cuda.is_available() + ["mps"] * torch.backends.mps.is_available()
 
@@ -47,6 +48,14 @@ def test_loss_and_gradients_equal_cross_entropy(device, smoothing, state_size, v
     torch.testing.assert_close(total, expected, rtol=1e-5, atol=0)
     for actual, reference in zip(gradients, expected_gradients, strict=True):
         torch.testing.assert_close(actual, reference, rtol=0, atol=2e-4 * reference.abs().max().item())
+
+
+def test_an_accelerators_way_equals_cross_entropy_on_a_cpu_too(monkeypatch):
+    monkeypatch.setattr(loss_module, "_blocked_label_term", loss_module._label_term)
+    tensors, labels = problem()
+    torch.testing.assert_close(
+        *(solve(loss, tensors, labels) for loss in (chunked_loss, plain_loss)), atol=1e-5, rtol=1e-5
+    )
 
 
 def test_a_bias_may_rule_out_a_whole_block_of_pieces():
