@@ -19,6 +19,8 @@ from langbins.store.cleaning import normalise
 
 # Source tokens for each row that a batch could hold: batches of longer sentences have fewer rows.
 _TOKENS_PER_ROW = 48
+# A batch of so many rows takes no row that would be more than a third padding.
+_ENOUGH_ROWS = 48
 
 
 class Engine(Protocol):
@@ -119,6 +121,8 @@ def _batches(lengths: Sequence[int], rows: int) -> Iterator[list[int]]:
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     start = 0
     while start < len(order):
-        size = max(min(rows, rows * _TOKENS_PER_ROW // lengths[order[start]]), 1)
-        yield order[start : start + size]
-        start += size
+        longest = lengths[order[start]]
+        batch = order[start : start + max(min(rows, rows * _TOKENS_PER_ROW // longest), 1)]
+        size = max(sum(3 * lengths[index] >= 2 * longest for index in batch), _ENOUGH_ROWS)
+        yield batch[:size]
+        start += len(batch[:size])

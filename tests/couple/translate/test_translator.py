@@ -63,6 +63,24 @@ def test_batches_are_sorted_by_length(router):
     assert max(map(len, engine.batches)) == 5
 
 
+def test_a_full_batch_of_long_lines_takes_no_short_ones(router):
+    engine, lines = Echo(rows=500), [" ".join(["river"] * words) for words in [20] * 50 + [15] * 5 + [4] * 60]
+    assert Translator(router, engine).translate(lines, "en", "de") == lines
+    assert list(map(len, engine.batches)) == [55, 60]
+
+
+@pytest.mark.parametrize("family", ["m2m100", "t5"])
+def test_encoding_a_batch_in_parts_changes_no_output(family, monkeypatch):
+    translator, lines, found = couple.load(tiny.folder(family)), tiny.SENTENCES["en"][::8], []
+    for tokens in (10**6, 64):
+        monkeypatch.setattr("couple.translate.engine._CPU_ENCODED_TOKENS", tokens)
+        found.append(translator.translations(lines, "en", "de", beams=1))
+    assert [each.text for each in found[0]] == [each.text for each in found[1]]
+    assert [each.confidence for each in found[0]] == pytest.approx(
+        [each.confidence for each in found[1]], 1e-3
+    )
+
+
 @pytest.mark.parametrize(("split", "pieces"), [(True, 3), (False, 1)])
 def test_three_sentences_come_back_on_one_line(router, split, pieces):
     engine, line = Echo(), "The dog sees a horse. My brother hears the river. A woman sees a girl!"
