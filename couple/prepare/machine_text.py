@@ -117,19 +117,21 @@ def _translated_chunks(column: Column, teacher: _Teacher, store: Store, group: P
     """Chunks are keyed by their text, so a corpus that has grown keeps those that it had."""
     label = f"Translating {column.name}, {teacher.side.direction}, with {teacher.side.with_}"
     starts, hashes = range(0, len(column), CHUNK_ROWS), column.hashes
-    done = 0.0
+    done: float | None = None
 
     def advance(lines: float) -> None:
         nonlocal done
-        done += lines
+        done = (done or 0) + lines
         report(label, round(done), len(column))
 
     def chunk(start: int) -> Path:
         rows = range(len(column))[start : start + CHUNK_ROWS]
 
         def build(folder: Path) -> None:
-            if not done:
+            nonlocal done
+            if done is None:
                 say(f"{label}: from row {start + 1:,} of {len(column):,}")
+            done = start
             remarks = Remarks()
             lines = teacher.translate([column[row] for row in rows], remarks, advance)
             counts = {name: getattr(remarks, name) for name in (*_REMARKED_LINES, "unreadable")}

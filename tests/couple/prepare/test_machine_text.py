@@ -7,6 +7,7 @@ import couple as api
 from couple.distributed.group import ProcessGroup
 from couple.prepare import machine_text
 from couple.prepare.prepared import prepare
+from couple.progress import reporting_to
 from couple.spec.loading import load_spec
 from langbins.errors import InputError
 from tests import tiny
@@ -152,3 +153,12 @@ def test_a_pretrained_teachers_cut_outputs_are_said_at_every_start(prepared, tra
 def test_what_cannot_be_translated_is_refused(prepared, teacher, languages, direction, message):
     with pytest.raises(InputError, match=message):
         prepared(spec_with(teacher, *languages, translate={"direction": direction, "with": str(teacher)}))
+
+
+def test_progress_counts_the_rows_that_were_translated_earlier(prepared, teacher, translated):
+    prepared(spec_with(teacher, "en", limit=10))
+    heard = []
+    with reporting_to(heard.append):
+        prepared(spec_with(teacher, "en"))
+    counts = [each.done for each in heard if each.task.startswith("Translating")]
+    assert counts[0] > 10 and counts == sorted(counts) and counts[-1] == ROWS
