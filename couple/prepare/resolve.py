@@ -35,7 +35,10 @@ def resolve(
     if not (given.epochs or given.steps):
         has_new_model = any(model.new for model in spec.models.values())
         steps = max(plan.steps_per_epoch for plan in plans)
-        training["epochs"] = defaults.epochs(steps, has_new_model=has_new_model, optimizer=given.optimizer)
+        dropout = min(model.dropout or 0 for model in spec.models.values())
+        training["epochs"] = defaults.epochs(
+            steps, has_new_model=has_new_model, optimizer=given.optimizer, dropout=dropout
+        )
         if validates:
             training |= defaults.with_default_length(training["epochs"], given.model_fields_set)
     if not (given.tokens_per_sub_batch or given.sentences_per_sub_batch):

@@ -35,7 +35,7 @@ _MUON_TRAINING = {"optimizer": "muon", "lr": 0.003, "weight_decay": 0.1}
 _LITTLE_TEXT = 1_000_000
 _SMALL_SIZES = {"width": 128, "encoder_layers": 2, "decoder_layers": 2}
 _SMALL_DROPOUT = 0.3
-_SMALL_LR = 0.01
+_SMALL_TRAINING = _MUON_TRAINING | {"lr": 0.006, "weight_decay": 0.3}
 
 _STEPS_PER_EPOCH = 256
 VALID_TOTAL = 4000
@@ -44,6 +44,7 @@ _TOKENS_PER_STEP = (512, 32768)
 _MUON_TOKENS, _MUON_DATA = 1024, 20_000
 # The steps to aim at, and the fewest and most epochs.
 _LENGTH = {"pretrained": (750, 4, 20), "new": (3000, 5, 40), "muon": (1200, 5, 40)}
+_REGULARISED_LENGTH = (2700, 5, 80)
 _MOST_VALIDATIONS = 5
 AVERAGED = 3
 # A run whose validation still rises by so many chrF++ points may grow to this multiple of its length.
@@ -71,9 +72,12 @@ def with_scratch_recipe(spec: Spec, characters: int) -> Spec:
     ]
     if len(news) < len(spec.models) or any(rates) or "optimizer" in given:
         return spec
-    training = {key: value for key, value in _MUON_TRAINING.items() if key == "lr" or key not in given}
+    recipe = _MUON_TRAINING if characters >= _LITTLE_TEXT else _SMALL_TRAINING
+    training = spec.training.with_values(
+        **{key: recipe[key] for key in recipe if key == "lr" or key not in given}
+    )
     if characters >= _LITTLE_TEXT:
-        return spec.with_values(training=spec.training.with_values(**training))
+        return spec.with_values(training=training)
     models = {
         name: model.with_values(
             new=new.with_values(**{key: getattr(new, key) or size for key, size in _SMALL_SIZES.items()}),
@@ -81,7 +85,7 @@ def with_scratch_recipe(spec: Spec, characters: int) -> Spec:
         )
         for (name, model), new in zip(spec.models.items(), news, strict=True)
     }
-    return spec.with_values(models=models, training=spec.training.with_values(**training | {"lr": _SMALL_LR}))
+    return spec.with_values(models=models, training=training)
 
 
 def new_sizes(new: New, anchor_width: int | None) -> New:
@@ -134,9 +138,12 @@ def tokens_per_step(target_tokens: int, optimizer: str = "adamw") -> int:
     return min(2 ** int(math.log2(max(target_tokens / _STEPS_PER_EPOCH, fewest))), most)
 
 
-def epochs(steps_per_epoch: int, *, has_new_model: bool, optimizer: str = "adamw") -> int:
+def epochs(steps_per_epoch: int, *, has_new_model: bool, optimizer: str = "adamw", dropout: float = 0) -> int:
+    """Under Muon, a model with heavy dropout goes on gaining for much longer."""
     kind = "new" if has_new_model else "pretrained"
     steps, fewest, most = _LENGTH["muon" if optimizer == "muon" else kind]
+    if optimizer == "muon" and dropout >= _SMALL_DROPOUT:
+        steps, fewest, most = _REGULARISED_LENGTH
     return min(max(round(steps / steps_per_epoch), fewest), most)
 
 

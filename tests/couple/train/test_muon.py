@@ -112,7 +112,7 @@ def test_the_small_recipe_is_for_little_text_and_overrides_nothing(settings, cha
     assert (chosen != given) == small
     if small:
         assert (model.new.width, training.optimizer) == (128, "muon")
-        assert (model.dropout, training.weight_decay) == ((0, 0) if settings else (0.3, 0.1))
+        assert (model.dropout, training.weight_decay) == ((0, 0) if settings else (0.3, 0.3))
 
 
 def test_much_text_gets_muon_at_the_usual_size():
