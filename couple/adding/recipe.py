@@ -9,7 +9,7 @@ from typing import Any
 from couple.adding.base import Base
 from couple.adding.corpus import Reading, codes_of
 from couple.adding.dictionary import dictionary_weight
-from couple.adding.options import Addition, Method
+from couple.adding.options import Addition, Effort, Method
 from couple.adding.previous import Previous
 from langbins.directions import Direction
 from langbins.errors import InputError
@@ -217,11 +217,10 @@ class Recipe:
                 models[anchor] |= {"vocabulary": "extend"} | like
         if self.improved or not self.method.freezes:
             return models
-        made = (
-            {"derive": {"from": anchor} | like}
-            if self.method is Method.derive
-            else {"new": {"width": _NEW_WIDTH}}
-        )
+        derive: dict[str, Any] = {"from": anchor} | like
+        if addition.effort is Effort.best and any(base.can_read(one.source) for one in self.directions):
+            derive["adapt_encoder"] = True
+        made = {"derive": derive} if self.method is Method.derive else {"new": {"width": _NEW_WIDTH}}
         name = re.sub(r"\W+", "-", english_name(addition.language).lower()).strip("-")
         while name in models:
             name += "-2"

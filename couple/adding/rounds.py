@@ -21,9 +21,11 @@ from langbins.errors import InputError
 from langbins.languages import best_match, english_name
 from langbins.store import Store
 
-# As a multiple of the default length: the main run's by effort, and that of a run which only adds to another.
+# How often a round sees the real pairs, as a multiple of the default length.
 _LENGTH = {Effort.quick: 1 / 3, Effort.normal: 1.0, Effort.best: 2.0}
-_SHORT = 1 / 3
+_MIXED_LENGTH = {Effort.normal: 2 / 3, Effort.best: 1.0}
+_WAY_BACK_LENGTH = 1 / 2
+_GOING_ON_LENGTH = 1 / 3
 # The most machine-made text that is drawn for each real text.
 _MADE_TO_REAL = 2
 _LETTERS_PER_TOKEN = 3.5
@@ -82,13 +84,13 @@ class Rounds:
             return [self._round(self.run, "the real pairs", self.spec, directions, _LENGTH[effort])]
         rounds = self._ways_back()
         teacher = rounds[-1].folder if rounds else self.recipe.base.teacher
-        mixed = self._with_made(self.spec, teacher, list(self._helped.values()))
+        mixed = self._with_made(self.spec, teacher)
         purpose = "the real pairs and the back-translated text"
         rounds.append(
-            self._round(self._folder(len(rounds)), purpose, mixed, directions, _LENGTH[effort], True)
+            self._round(self._folder(len(rounds)), purpose, mixed, directions, _MIXED_LENGTH[effort], True)
         )
         last = _going_on(self.spec, rounds[-1].folder)
-        return [*rounds, self._round(self.run, "the real pairs alone", last, directions, _SHORT)]
+        return [*rounds, self._round(self.run, "the real pairs alone", last, directions, _GOING_ON_LENGTH)]
 
     @cached_property
     def _helped(self) -> dict[int, Direction]:
@@ -121,31 +123,32 @@ class Rounds:
             data[use] = [corpus | {"directions": None} for corpus in real]
         data["directions"] = list(map(str, back))
         spec = _without_stages(self.spec | {"models": models, "data": data})
-        rounds = [self._round(self._folder(0), f"the way back, {_listed(back)}", spec, back, 1.0)]
-        if self.recipe.addition.effort is Effort.best:
-            # Text in the other language is back-translated for it. Else it learns from its own output.
-            learned = [one if one in back else Direction(one.target, one.source) for one in helped]
-            spec = self._with_made(_going_on(spec, rounds[0].folder), rounds[0].folder, learned)
+        purpose = f"the way back, {_listed(back)}"
+        rounds = [self._round(self._folder(0), purpose, spec, back, _WAY_BACK_LENGTH)]
+        # Only text in the other language too gives the way back something new to learn from.
+        if self.recipe.addition.effort is Effort.best and set(helped) == set(back):
+            spec = self._with_made(_going_on(spec, rounds[0].folder), rounds[0].folder)
             purpose = "the way back again, with the translations of round 1"
-            rounds.append(self._round(self._folder(1), purpose, spec, back, _SHORT, True))
+            rounds.append(self._round(self._folder(1), purpose, spec, back, _GOING_ON_LENGTH, True))
         return rounds
 
-    def _with_made(self, spec: Json, teacher: str, directions: Sequence[Direction]) -> Json:
-        """With each monolingual corpus, translated by the teacher and trained in its direction."""
-        real = self._real_text(list(set(self._helped.values())))
-        weight = min(float(f"{_MADE_TO_REAL * real / self._monolingual_text:.2g}"), 1.0) or 1.0
+    def _with_made(self, spec: Json, teacher: str) -> Json:
+        """With each monolingual corpus, translated by the teacher, as the target of its translation."""
         made = [
             reading.entry()
             | {
                 "translate": {"direction": f"{helped.target}:{helped.source}", "with": teacher},
-                "directions": [str(direction)],
-                "weight": weight,
+                "directions": [str(helped)],
+                "weight": self._made_weight,
             }
-            for reading, helped, direction in zip(
-                self.monolingual, self._helped.values(), directions, strict=True
-            )
+            for reading, helped in zip(self.monolingual, self._helped.values(), strict=True)
         ]
         return spec | {"data": spec["data"] | {"train": [*spec["data"]["train"], *made]}}
+
+    @cached_property
+    def _made_weight(self) -> float:
+        real = self._real_text(list(set(self._helped.values())))
+        return min(float(f"{_MADE_TO_REAL * real / self._monolingual_text:.2g}"), 1.0) or 1.0
 
     def _round(
         self,
@@ -160,18 +163,26 @@ class Rounds:
         given, made = spec.get("training") or {}, self._monolingual_text * translates
         if given.get("steps"):
             return Round(str(folder), purpose, spec, 1)
-        text = self._real_text(directions) + made
-        tokens = max(round(text / _LETTERS_PER_TOKEN), 1)
-        steps_per_epoch = max(tokens // (given.get("tokens_per_step") or defaults.tokens_per_step(tokens)), 1)
+        real = self._real_text(directions)
+        tokens = max(round(real / _LETTERS_PER_TOKEN), 1)
+        step = given.get("tokens_per_step") or defaults.tokens_per_step(tokens)
         is_new = any(model.get("new") is not None for model in spec["models"].values())
-        usual = defaults.epochs(steps_per_epoch, has_new_model=is_new)
-        epochs = given.get("epochs") or max(round(length * usual), 1)
-        if length != 1 and not has_begun(folder):
+        passes = length * defaults.epochs(max(tokens // step, 1), has_new_model=is_new)
+        if made:
+            # An epoch draws as much text as there is, so under a weight it repeats the real pairs.
+            passes *= (real + self._made_weight * made) / (real + made)
+        epochs = given.get("epochs") or max(round(passes), 1)
+        if (length != 1 or made) and not has_begun(folder):
             added: Json = {"epochs": epochs}
             if not given.get("epochs") and spec["data"].get("valid"):
                 added |= defaults.with_default_length(epochs, given, may_grow=length > 1)
+            if made and {"tokens_per_step", "sentences_per_step"}.isdisjoint(given):
+                # Steps that grew with all the text would be too few for so few epochs.
+                added["tokens_per_step"] = min(
+                    2 * step, defaults.tokens_per_step(round((real + made) / _LETTERS_PER_TOKEN))
+                )
             spec = spec | {"training": given | added}
-        return Round(str(folder), purpose, spec, text * epochs, made)
+        return Round(str(folder), purpose, spec, (real + made) * epochs, made)
 
     def _folder(self, index: int) -> Path:
         return self.run / INPUTS / f"round-{index + 1}"
@@ -194,7 +205,9 @@ def _models_for(back: Sequence[Direction], models: Json) -> Json:
     name, anchor = next(iter(models.items()))
     frozen = {key: anchor[key] for key in ("from", "revision", "prompt") if key in anchor} | {"train": "none"}
     reads, writes = (sorted(set(side)) for side in zip(*back, strict=True))
-    return {name: frozen, "way-back": {"derive": {"from": name}, "reads": reads, "writes": writes}}
+    # It trains too briefly to gain from dropout.
+    way_back = {"derive": {"from": name}, "reads": reads, "writes": writes, "dropout": 0}
+    return {name: frozen, "way-back": way_back}
 
 
 def _going_on(spec: Json, folder: str) -> Json:

@@ -139,7 +139,7 @@ def _cached_bytes(prepared: Prepared) -> int:
         int(part.lengths().source.sum()) * encoders[bin_.route.encoder].width
         for bin_ in prepared.bins
         for part in bin_.slices
-        if bin_.route.encoder in encoders
+        if bin_.route.encoder in encoders and not prepared.system.adapts(bin_.route)
     )
     return min(_FLOAT * values, prepared.spec.training.encoder_cache_mb * 10**6)
 
@@ -159,7 +159,8 @@ def _kept_bytes(prepared: Prepared, batch: Batch, learning: set[nn.Parameter]) -
     """What a pass keeps for its backward pass."""
     encoder, decoder = (prepared.system.models[name] for name in batch.route)
     sources, targets = batch.source.shape, batch.written.shape
-    crossed = [stack for stack in encoder.encoding_modules() if not learning.isdisjoint(stack.parameters())]
+    encoders = prepared.system.encoders(batch.route)
+    crossed = [stack for stack in encoders if not learning.isdisjoint(stack.parameters())]
     stacks = [(encoder, stack, sources, 0) for stack in crossed]
     stacks.append((decoder, decoder.decoding_modules()[0], targets, sources[1]))
     kept, largest = 0, 0

@@ -147,10 +147,10 @@ def _shard(system: System, group: ProcessGroup, offload: bool) -> None:
 def _separate(system: System) -> None:
     """FSDP refuses a weight that two units share, so a derived model gets its own slices of the body."""
     earlier: set[nn.Parameter] = set()
-    for model in system.models.values():
-        own = set(model.parameters())
+    for net in (net for model in system.models.values() for net in model.networks()):
+        own = set(net.parameters())
         twins = {weight: nn.Parameter(weight.data, requires_grad=False) for weight in own & earlier}
-        for module in model.modules():
+        for module in net.modules():
             for name, weight in list(module.named_parameters(recurse=False)):
                 if weight in twins:
                     setattr(module, name, twins[weight])

@@ -14,6 +14,7 @@ import torch
 from couple.exports.routes import Offer
 from couple.models.adapters import merge_adapters
 from couple.models.bridge import Bridge
+from couple.models.joint import install_adapted_encoder
 from couple.models.model import Model
 from couple.models.system import System
 from couple.runs.artifact import TOKENIZERS
@@ -36,6 +37,7 @@ def write_ctranslate2(folder: Path, system: System, offer: Offer, *, int8: bool)
 
     encoder, decoder = (system.models[name] for name in offer.route)
     control = decoder.config.control
+    install_adapted_encoder(system, offer.route)
     specs = {name: _converted(name, system.models[name].net) for name in dict.fromkeys(offer.route)}
     spec = specs[offer.route.decoder]
     target = _vocabulary(decoder, len(spec.decoder.embeddings.weight), target=True)

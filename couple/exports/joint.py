@@ -12,7 +12,7 @@ from transformers import GenerationConfig, TokenizersBackend
 
 from couple.exports.pretrained import NEW_TOKENS, write_folder
 from couple.models.framing import Framing
-from couple.models.joint import join_halves
+from couple.models.joint import install_adapted_encoder, join_halves
 from couple.models.system import System
 from couple.runs.artifact import TOKENIZERS
 from couple.vocab import Codec
@@ -52,6 +52,7 @@ def write_joint(folder: Path, system: System, framing: Framing) -> None:
     if len(forced) > 1:
         raise _refusal("transformers cannot force all the tags that open this direction's output")
     tokenizer = _joint_tokenizer(framing, offset, len(writer.net.get_output_embeddings().weight))
+    install_adapted_encoder(system, framing.route)
     net = join_halves(reader.net, writer.net, offset)
     ids = {"decoder_start_token_id": start, "eos_token_id": control.end + offset}
     net.config.update(ids | {"pad_token_id": framing.encoder.control.pad})

@@ -90,6 +90,8 @@ class ModelConfig(BaseModel, frozen=True, validate_by_name=True, serialize_by_al
     added_languages: tuple[str, ...] = ()
     control: ControlTokens = Field(validation_alias="signals", serialization_alias="signals")
     lora_rank: int | None = None
+    # Whether a derived model reads the body's languages through adapters of its own.
+    adapts_encoder: bool = False
     # None for no bridges, 0 for affine ones.
     bridge_layers: int | None = None
     # Those that an earlier run trained.

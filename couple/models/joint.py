@@ -9,6 +9,16 @@ import torch
 from torch import Tensor, nn
 
 from couple.models.adapters import merge_adapters
+from couple.models.system import System
+from langbins.directions import Route
+
+
+def install_adapted_encoder(system: System, route: Route) -> None:
+    """For an export: where the decoder adapts the route's encoder, the body gets that one for good."""
+    if system.adapts(route):
+        body = system.models[route.encoder].net
+        name = next(name for name, module in body.named_modules() if module is body.get_encoder())
+        body.set_submodule(name, *system.encoders(route))
 
 
 @torch.no_grad()

@@ -25,6 +25,7 @@ from couple.vocab import refit
 from langbins.errors import InputError
 
 BRIDGES = ("outward.", "inward.")
+_ADAPTED = "adapted_encoder"
 _SCALED_WIDTH = 256
 
 
@@ -56,6 +57,8 @@ class Model(nn.Module):
         self.assets, self.family, self.tokenizer = assets, assets.family, assets.tokenizer
         self.outward: Bridge | None = None
         self.inward: Bridge | None = None
+        # The body's encoder, with the body's vocabulary and this model's adapters.
+        self.adapted_encoder: Any = None
         # Stands in for the head in training.
         self.shortlist: Shortlist | None = None
         # By name: the stored tensors that are held in half precision, as a checkpoint must have them.
@@ -76,6 +79,8 @@ class Model(nn.Module):
         if saved:
             self._load(saved.tensors, referenced)
             self._add_parts(config, start, earlier)
+        if self.adapted_encoder and not self.is_weightless:
+            self.matrix_sizes |= _matrix_sizes(self.adapted_encoder, _ADAPTED)
         self.config = config
         if (source := config.source) and not source.hash:
             pinned = Source(name=source.name, revision=pinned_revision(source))
@@ -92,6 +97,10 @@ class Model(nn.Module):
             refit(self.net, *change)
         if config.lora_rank and not (done and done.lora_rank):
             add_adapters(self.net, config.lora_rank)
+            if config.body and config.adapts_encoder:
+                body, _ = _twin(earlier[config.body].net)
+                add_adapters(body, config.lora_rank)
+                self.adapted_encoder = body.get_encoder()
         if config.bridge_layers is not None and self.outward is None:
             shared = next(iter(earlier.values())).width
             self.outward = Bridge(self.width, shared, config.bridge_layers)
@@ -119,6 +128,7 @@ class Model(nn.Module):
     def _find_parts(self, borrowed: Container[Tensor]) -> dict[str, Part]:
         """The part of each parameter that is this model's own to train."""
         found = dict(self.family.parts(self.net))
+        found |= dict.fromkeys(self.adapted_encoder.parameters() if self.adapted_encoder else (), "adapters")
         return {
             name: "bridges" if name.startswith(BRIDGES) else found[parameter]
             for name, parameter in self.named_parameters()
@@ -160,14 +170,21 @@ class Model(nn.Module):
     def train(self, mode: bool = True) -> "Model":
         """A frozen encoder or bridge runs without dropout."""
         super().train(mode)
-        for module in filter(None, [*self.encoding_modules(), self.outward, self.inward]):
+        for module in filter(
+            None, [*self.encoding_modules(), self.adapted_encoder, self.outward, self.inward]
+        ):
             module.train(mode and any(parameter.requires_grad for parameter in module.parameters()))
         return self
+
+    def networks(self) -> list[Any]:
+        """Its Hugging Face modules."""
+        return [self.net, self.adapted_encoder] if self.adapted_encoder else [self.net]
 
     def layers(self) -> list[nn.Module]:
         from transformers.modeling_layers import GradientCheckpointingLayer
 
-        return [module for module in self.net.modules() if isinstance(module, GradientCheckpointingLayer)]
+        modules = (module for net in self.networks() for module in net.modules())
+        return [module for module in modules if isinstance(module, GradientCheckpointingLayer)]
 
     def encoding_modules(self) -> list[nn.Module]:
         return self.family.encoders(self.net)
@@ -175,8 +192,8 @@ class Model(nn.Module):
     def decoding_modules(self) -> list[nn.Module]:
         return [self.family.decoder(self.net), self.net.get_output_embeddings()]
 
-    def encode(self, ids: Tensor, mask: Tensor) -> Tensor:
-        encoder = self.net.get_encoder()
+    def encode(self, ids: Tensor, mask: Tensor, adapted: bool = False) -> Tensor:
+        encoder = self.adapted_encoder if adapted else self.net.get_encoder()
         with torch.set_grad_enabled(torch.is_grad_enabled() and encoder.training):
             return encoder(input_ids=ids, attention_mask=mask).last_hidden_state
 
@@ -217,10 +234,7 @@ def _network(
             net, hashed = load_weights(source, assets.family, assets.base_tokenizer)
         return net, [*net.state_dict(keep_vars=True).values()], hashed
     if config.body:
-        # Modules of its own round the body's very tensors, so that its adapters never act on the body.
-        body = earlier[config.body].net
-        shared = [*body.parameters(), *body.buffers()]
-        return copy.deepcopy(body, memo={id(tensor): tensor for tensor in shared}), shared, None
+        return *_twin(earlier[config.body].net), None
     if weightless:
         return empty_network(assets.family, assets.base_config), [], None
     from transformers import M2M100ForConditionalGeneration
@@ -228,16 +242,22 @@ def _network(
     return M2M100ForConditionalGeneration(copy.deepcopy(assets.base_config)), [], None
 
 
+def _twin(body: Any) -> tuple[Any, list[Tensor]]:
+    """New modules round the body's very tensors, so that adapters on them never act on the body."""
+    shared = [*body.parameters(), *body.buffers()]
+    return copy.deepcopy(body, memo={id(tensor): tensor for tensor in shared}), shared
+
+
 def _embedding_sizes(net: Any) -> dict[str, float]:
     tables = {"input": net.get_input_embeddings(), "head": net.get_output_embeddings()}
     return {name: _size(table.weight[:1000]) for name, table in tables.items()}
 
 
-def _matrix_sizes(net: Any) -> dict[str, float]:
+def _matrix_sizes(net: Any, prefix: str = "") -> dict[str, float]:
     """By the name of a linear map. A few rows tell, and a large model's others need not be read."""
     return {
         name.removesuffix(".base_layer"): _size(module.weight[:16].float())
-        for name, module in net.named_modules()
+        for name, module in net.named_modules(prefix=prefix)
         if isinstance(module, nn.Linear) and ".lora_" not in name
     }
 

@@ -43,8 +43,8 @@ def hold_frozen(
             if weight not in stored:
                 copies[key] = weight.data
     kept()["frozen"] = copies if share else {}
-    for model in models:
-        keep_states_in_fp32(model.net)
+    for net in (net for model in models for net in model.networks()):
+        keep_states_in_fp32(net)
 
 
 def weight_bytes(models: Collection[Model], trained: Container[Tensor], precision: Precision) -> int:

@@ -86,7 +86,8 @@ def frozen_matrices(models: Iterable[Model], trained: Container[Tensor]) -> list
     found = (
         weight
         for model in models
-        for module in _matrix_modules(model.net)
+        for net in model.networks()
+        for module in _matrix_modules(net)
         for weight in module.parameters(recurse=False)
     )
     return [weight for weight in dict.fromkeys(found) if weight not in trained]

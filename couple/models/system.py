@@ -68,15 +68,27 @@ class System(nn.Module):
 
     def memory(self, route: Route, ids: Tensor, mask: Tensor) -> Tensor | None:
         """The states that the route's decoder attends to, if the route has an encoder."""
-        if not self.models[route.encoder].encoding_modules():
+        if not self.encoders(route):
             return None
-        if route.encoder in self._cache.encoders:
+        if self.adapts(route):
+            states = self.models[route.decoder].encode(ids, mask, adapted=True)
+        elif route.encoder in self._cache.encoders:
             states = self._cache.encode(route.encoder, ids, mask)
         else:
             states = self.models[route.encoder].encode(ids, mask)
         for bridge in self.bridges(route):
             states = bridge(states, mask)
         return states
+
+    def adapts(self, route: Route) -> bool:
+        """Whether the route's decoder has adapters of its own on the route's encoder."""
+        decoder = self.models[route.decoder].config
+        return decoder.adapts_encoder and decoder.body == route.encoder
+
+    def encoders(self, route: Route) -> list[nn.Module]:
+        if self.adapts(route):
+            return [self.models[route.decoder].adapted_encoder]
+        return self.models[route.encoder].encoding_modules()
 
     @contextmanager
     def encoding_through(self, cache: EncoderCache) -> Iterator[None]:
@@ -101,7 +113,7 @@ class System(nn.Module):
     def parameters_on(self, route: Route, among: Collection[str]) -> list[str]:
         """Those of the named parameters that a route passes through."""
         modules = [
-            *self.models[route.encoder].encoding_modules(),
+            *self.encoders(route),
             *self.bridges(route),
             *self.models[route.decoder].decoding_modules(),
         ]

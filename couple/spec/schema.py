@@ -76,6 +76,7 @@ class Derive(Section):
     from_: str = Field(alias="from")
     like: Language | None = None
     vocab_size: Pieces | None = None
+    adapt_encoder: bool = False
 
 
 class BridgeLayers(Section):

@@ -108,7 +108,8 @@ def place(system: System, spec: Spec, parallel: Replicated) -> None:
     for name, model in system.models.items():
         if (rate := spec.models[name].dropout) is not None:
             set_dropout(model, rate)
-        tune(model.net)
+        for net in model.networks():
+            tune(net)
         for layer in model.layers():
             if training.gradient_checkpointing:
                 recompute(layer)

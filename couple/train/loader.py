@@ -67,7 +67,7 @@ class StepLoader:
             if cache.is_full:
                 break
             for batch in (each.batch for each in self.load(number).passes):
-                if batch.route.encoder in cache.encoders:
+                if batch.route.encoder in cache.encoders and not self._prepared.system.adapts(batch.route):
                     cache.note(batch.route.encoder, batch.source, batch.mask)
         return cache
 

@@ -5,18 +5,20 @@ from contextlib import suppress
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from couple.models.batch import padded
 from couple.models.fast import tune_products
 from couple.models.framing import Framing
 from couple.models.search import Output, Search
 from couple.models.system import System
+from langbins.directions import Route
 from langbins.errors import InputError
 
 # Decoding holds one row of logits for each beam.
 _CPU_LOGITS = 2**24
 _ACCELERATOR_LOGITS = 2**28
+_CPU_ENCODED_TOKENS = 1024
 
 
 class TorchEngine:
@@ -24,8 +26,8 @@ class TorchEngine:
 
     def __init__(self, system: System) -> None:
         self.system = system
-        for model in system.models.values():
-            tune_products(model.net)
+        for net in (net for model in system.models.values() for net in model.networks()):
+            tune_products(net)
 
     def batch_rows(self, framing: Framing, beams: int) -> int:
         on_cpu = self.system.device.type == "cpu"
@@ -53,7 +55,19 @@ class TorchEngine:
 
         def encode() -> tuple[Tensor | None, Tensor]:
             ids, mask = (each.to(self.system.device) for each in padded(sources, framing.encoder.control.pad))
-            return self.system.memory(framing.route, ids, mask), mask
+            return self._memory(framing.route, ids, mask), mask
 
         search = Search(beams, control.end, control.pad, control.banned, control.other_ends)
         return decoder.family.generate(decoder.net, sources, encode, framing.target.prefix, caps, search)
+
+    def _memory(self, route: Route, ids: Tensor, mask: Tensor) -> Tensor | None:
+        """A CPU pays for padding, so it encodes a few rows at a time, each part at its own length."""
+        if not ids.is_cpu or ids.numel() <= _CPU_ENCODED_TOKENS:
+            return self.system.memory(route, ids, mask)
+        rows, parts = max(_CPU_ENCODED_TOKENS // ids.shape[1], 1), []
+        for own, real in zip(ids.split(rows), mask.split(rows), strict=True):
+            length = int(real.sum(1).max())
+            states = self.system.memory(route, own[:, :length], real[:, :length])
+            assert states is not None
+            parts.append(nn.functional.pad(states, (0, 0, 0, ids.shape[1] - length)))
+        return torch.cat(parts)

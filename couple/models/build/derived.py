@@ -54,7 +54,13 @@ def configure_derived(request: Request, derive: Derive, body: Configured) -> Con
     banned = (*own(tuple(borrowed)), control.pad)
     control = control.model_copy(update={"usual_target": base.usual_target, "banned": banned})
     control = request.with_varieties(control, varieties, tokenizer)
-    config = ModelConfig(body=derive.from_, vocabulary=(recipe,), tags=tags, control=control)
+    config = ModelConfig(
+        body=derive.from_,
+        vocabulary=(recipe,),
+        tags=tags,
+        control=control,
+        adapts_encoder=derive.adapt_encoder,
+    )
     return Configured(config, assets, request.spec.with_values(derive=derive.with_values(vocab_size=size)))
 
 

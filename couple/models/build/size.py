@@ -33,7 +33,8 @@ def size_of(request: Request, model: Configured, anchor_width: int) -> Size:
                 counts[part] += weight.numel() // rows * (len(assets.tokenizer) if assets.changes else rows)
                 continue
             counts[part] += 0 if config.body else weight.numel()
-            counts["adapters"] += (config.lora_rank or 0) * sum(weight.shape) * (weight.ndim == 2)
+            sets = 1 + (config.adapts_encoder and part == "encoder")
+            counts["adapters"] += sets * (config.lora_rank or 0) * sum(weight.shape) * (weight.ndim == 2)
     parts = {part for trained in request.whole.trains(request.name) for part in request.spec.parts(trained)}
     trained = sum(counts[part] for part in parts | {"bridges"})
     brought = sum(tensor.numel() for tensor in model.saved.tensors.values()) if model.saved else 0

@@ -4,13 +4,18 @@ import shutil
 import signal
 from functools import partial
 from importlib import import_module
-from itertools import count
+from itertools import count, pairwise
 
 import pytest
 
 import couple as api
 from benchmarks.forks import Forks
+from couple.adding.options import Addition, Effort
+from couple.adding.spec import write_spec
+from couple.prepare.corpora import open_store
+from couple.runs.artifact import Artifact
 from couple.runs.run import Run
+from langbins.corpus import Corpus
 from tests import tiny
 from tests.commands import couple, events
 from tests.couple.adding.additions import SHORT, add, lines, routes, spec_of, table
@@ -51,12 +56,12 @@ def czech(tmp_path_factory):
     return folder / "run", arguments, add(tiny.folder("t5"), "cs", folder / "run", *arguments)
 
 
-def test_it_learns_the_way_back_twice_and_finishes_on_the_real_pairs(czech):
+def test_it_learns_the_way_back_and_finishes_on_the_real_pairs(czech):
     run, _, result = czech
-    first, second, mixed = rounds_of(run)
-    assert routes(first) == routes(second) == {"way-back:way-back"}
-    assert corpora(second) == [(None, None), (["cs:en"], ("cs:en", str(first)))]
-    assert corpora(mixed) == [(["en:cs"], None), (["en:cs"], ("cs:en", str(second)))]
+    back, mixed = rounds_of(run)
+    assert routes(back) == {"way-back:way-back"}
+    assert Run(mixed).spec().models["czech"].derive.adapt_encoder
+    assert corpora(mixed) == [(["en:cs"], None), (["en:cs"], ("cs:en", str(back)))]
     assert corpora(run) == [(["en:cs"], None)]
     assert list(Run(run).spec().models) == ["anchor", "czech"]
     assert events(run, "validation")[0]["score"] == max(each["score"] for each in events(mixed, "validation"))
@@ -69,15 +74,15 @@ def test_a_stop_in_any_round_or_between_two_resumes_to_the_same_weights(czech, t
     whole, arguments, _ = czech
     run = tmp_path / "run"
     command = [tiny.folder("t5"), "cs", run, *arguments]
-    assert "Stopped after round 1 of 4" in add(*command, "--stop-after", 3).err
+    assert "Stopped after round 1 of 3" in add(*command, "--stop-after", 3).err
     assert "began with --effort best" in add(*command, "--effort", "normal", status=2).err
     other = text(tmp_path / "more.cs")
     assert "other --monolingual text" in add(*command, "--monolingual", other, status=2).err
-    add(*command, "--stop-after", 7)
-    assert Run(rounds_of(run)[2]).steps() == [1]
-    # The translations that round 3 began with are made again.
-    add(*command, "--stop-after", 10, "--cache", tmp_path / "cache")
-    assert "Round 3" not in add(*command).err
+    add(*command, "--stop-after", 4)
+    assert Run(rounds_of(run)[1]).steps() == [1]
+    # The translations that round 2 began with are made again.
+    add(*command, "--stop-after", 7, "--cache", tmp_path / "cache")
+    assert "Round 2" not in add(*command).err
     assert weights(run) == weights(whole)
 
 
@@ -104,10 +109,10 @@ def test_kills_in_and_between_rounds_end_with_the_same_weights(czech, tmp_path):
         # Round 1 is trained and not saved; it is saved and round 2 has not begun.
         ("couple.runs.checkpoint", "write", 1),
         ("couple.adding.training", "run_job", 2),
-        # Round 2 has saved its starting weights; round 3 is about to translate; the last is about to begin.
-        ("couple.runs.checkpoint", "write", 2),
+        # Round 2 is about to translate; the last is about to begin; it has saved its starting weights.
         ("couple.prepare.machine_text", "restore", 1),
         ("couple.adding.training", "_with_lower_rates", 2),
+        ("couple.runs.checkpoint", "write", 2),
         ("couple.adding.result", "evaluate", 1),
     ]
     for moment in moments:
@@ -147,6 +152,34 @@ def test_a_model_that_trains_both_ways_back_translates_text_in_either_language(t
     assert "en:liv" in result.out and "liv:en" in result.out
 
 
+@pytest.mark.parametrize(("languages", "rounds"), [(["liv"], 2), (["liv", "en"], 3)])
+def test_the_best_effort_learns_the_way_back_again_from_text_in_both_languages(tmp_path, languages, rounds):
+    run, data = tmp_path / "run", table(tmp_path / "pairs.tsv", en="en", liv="cs")
+    monolingual = [text(tmp_path / f"news.{code}", code.replace("liv", "cs")) for code in languages]
+    add(tiny.folder("nllb"), "liv", run, "--data", data, "--monolingual", *monolingual, "--effort", "best")
+    folders = rounds_of(run)
+    assert len(folders) == rounds
+    for teacher, taught in pairwise(folders):
+        made = [(["en:liv"], ("liv:en", str(teacher))), (["liv:en"], ("en:liv", str(teacher)))]
+        assert corpora(taught)[1:] == made[: len(languages)]
+
+
+@pytest.mark.parametrize(
+    ("effort", "lines_each", "epochs"), [("normal", 1, 13), ("best", 1, 20), ("best", 11, 6)]
+)
+def test_the_mixed_round_sees_the_real_pairs_equally_often_however_much_text_there_is(
+    tmp_path, effort, lines_each, epochs
+):
+    """Of 2 real rows and 11 made ones, half of the 13 drawn are real: 6 epochs make 19.5 passes."""
+    run, data = tmp_path / "run", table(tmp_path / "pairs.tsv", en="en", liv="cs")
+    (tmp_path / "news.liv").write_text("\n".join(lines("cs") * lines_each), encoding="utf-8")
+    corpora = [Corpus(data)], [Corpus(tmp_path / "news.liv")]
+    model = Artifact.named(str(tiny.folder("nllb")))
+    addition = Addition(model, "liv", corpora[0], monolingual=corpora[1], effort=Effort(effort))
+    _, mixed, _ = write_spec(addition, Run(run), open_store(None))
+    assert mixed.spec["training"]["epochs"] == epochs
+
+
 @pytest.mark.parametrize(
     ("effort", "epochs", "most"), [("quick", 7, None), ("normal", 20, 30), ("best", 40, 60)]
 )
@@ -157,6 +190,7 @@ def test_effort_sets_the_length(livonian, tmp_path, effort, epochs, most):
     assert (training["epochs"], training["average"]) == (epochs, 3) and 0.2 <= training["valid_steps"] < 0.3
     assert training["max_epochs"] == most
     assert ("training" in spec_of(run)) == (effort != "normal")
+    assert Run(run).spec().models["livonian"].derive.adapt_encoder == (effort == "best")
 
 
 @pytest.mark.parametrize(
