@@ -24,6 +24,7 @@ class Base:
     family: Family
     # What a corpus's `translate` names to have it translate.
     teacher: str
+    anchor_reads: list[str] | None
 
     @staticmethod
     def of(artifact: Artifact, settings: Sequence[str] = ()) -> "Base":
@@ -38,12 +39,15 @@ class Base:
                 [language for own in control for language in own.writes],
                 framing_family(control[0]),
                 str(path),
+                list(control[0].reads),
             )
         name = str(path) if path.exists() or name.startswith(".") else name
         place = locations.get("anchor") or locations.get(name) or name
         assets = Assets.published(Source(name=place, revision=_revision(settings)))
         reads, writes = assets.published_languages()
-        return Base({"anchor": {"from": name}}, reads or None, writes or None, assets.family, "anchor")
+        return Base(
+            {"anchor": {"from": name}}, reads or None, writes or None, assets.family, "anchor", reads or None
+        )
 
     def usual_code(self, language: str) -> str:
         """The model's own code for a language, or the given one if it has none."""
@@ -51,6 +55,9 @@ class Base:
 
     def can_read(self, language: str) -> bool:
         return self._can(self.reads, language)
+
+    def anchor_can_read(self, language: str) -> bool:
+        return self._can(self.anchor_reads, language)
 
     def can_write(self, language: str) -> bool:
         return self._can(self.writes, language)

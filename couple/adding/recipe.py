@@ -218,7 +218,9 @@ class Recipe:
         if self.improved or not self.method.freezes:
             return models
         derive: dict[str, Any] = {"from": anchor} | like
-        if addition.effort is Effort.best and any(base.can_read(one.source) for one in self.directions):
+        if addition.effort is Effort.best and any(
+            base.anchor_can_read(one.source) for one in self.directions
+        ):
             derive["adapt_encoder"] = True
         made = {"derive": derive} if self.method is Method.derive else {"new": {"width": _NEW_WIDTH}}
         name = re.sub(r"\W+", "-", english_name(addition.language).lower()).strip("-")

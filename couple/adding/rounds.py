@@ -26,7 +26,7 @@ _LENGTH = {Effort.quick: 1 / 3, Effort.normal: 1.0, Effort.best: 2.0}
 _MIXED_LENGTH = {Effort.normal: 2 / 3, Effort.best: 1.0}
 _WAY_BACK_LENGTH = 1 / 2
 _GOING_ON_LENGTH = 1 / 3
-# The most machine-made text that is drawn for each real text.
+# How much machine-made text is drawn for each real text, where there is more than that.
 _MADE_TO_REAL = 2
 _LETTERS_PER_TOKEN = 3.5
 
@@ -147,8 +147,10 @@ class Rounds:
 
     @cached_property
     def _made_weight(self) -> float:
-        real = self._real_text(list(set(self._helped.values())))
-        return min(float(f"{_MADE_TO_REAL * real / self._monolingual_text:.2g}"), 1.0) or 1.0
+        """Higher where there is so much text that one epoch would repeat the real pairs too often."""
+        real, made = self._real_text(list(set(self._helped.values()))), self._monolingual_text
+        drawn = max(_MADE_TO_REAL * real, (real + made) / _usual_epochs(self.spec, real) - real)
+        return min(float(f"{drawn / made:.2g}"), 1.0) or 1.0
 
     def _round(
         self,
@@ -164,10 +166,7 @@ class Rounds:
         if given.get("steps"):
             return Round(str(folder), purpose, spec, 1)
         real = self._real_text(directions)
-        tokens = max(round(real / _LETTERS_PER_TOKEN), 1)
-        step = given.get("tokens_per_step") or defaults.tokens_per_step(tokens)
-        is_new = any(model.get("new") is not None for model in spec["models"].values())
-        passes = length * defaults.epochs(max(tokens // step, 1), has_new_model=is_new)
+        passes = length * _usual_epochs(spec, real)
         if made:
             # An epoch draws as much text as there is, so under a weight it repeats the real pairs.
             passes *= (real + self._made_weight * made) / (real + made)
@@ -177,10 +176,7 @@ class Rounds:
             if not given.get("epochs") and spec["data"].get("valid"):
                 added |= defaults.with_default_length(epochs, given, may_grow=length > 1)
             if made and {"tokens_per_step", "sentences_per_step"}.isdisjoint(given):
-                # Steps that grew with all the text would be too few for so few epochs.
-                added["tokens_per_step"] = min(
-                    2 * step, defaults.tokens_per_step(round((real + made) / _LETTERS_PER_TOKEN))
-                )
+                added["tokens_per_step"] = defaults.mixed_step(_tokens(real), _tokens(real + made), epochs)
             spec = spec | {"training": given | added}
         return Round(str(folder), purpose, spec, (real + made) * epochs, made)
 
@@ -198,6 +194,17 @@ class Rounds:
     @cached_property
     def _monolingual_text(self) -> int:
         return sum(amount_of_text(own) for each in self.monolingual for own in each.table.columns.values())
+
+
+def _tokens(text: int) -> int:
+    return max(round(text / _LETTERS_PER_TOKEN), 1)
+
+
+def _usual_epochs(spec: Json, text: int) -> int:
+    """The default length of a run on so much target text."""
+    step = (spec.get("training") or {}).get("tokens_per_step") or defaults.tokens_per_step(_tokens(text))
+    is_new = any(model.get("new") is not None for model in spec["models"].values())
+    return defaults.epochs(max(_tokens(text) // step, 1), has_new_model=is_new)
 
 
 def _models_for(back: Sequence[Direction], models: Json) -> Json:

@@ -83,6 +83,10 @@ def _models(prepared: Prepared) -> Iterator[str]:
             yield from _ignored(own, place, ["dropout"], "the model is on no trained route")
         if model.config.lora_rank != own.lora_rank:
             yield from _ignored(own, place, ["lora_rank"], "the model gets no new adapters")
+        adapted = (bin_.route.decoder for bin_ in prepared.bins if prepared.system.adapts(bin_.route))
+        if own.derive and name not in adapted:
+            reason = "its body's encoder feeds it in no trained direction"
+            yield from _ignored(own.derive, f"{place}derive.", ["adapt_encoder"], reason)
         lists = [parts for parts in prepared.spec.trains(name) if isinstance(parts, list)]
         for part in sorted({part for parts in lists for part in parts} - set(model.parts.values())):
             yield f'"{name}" has no part "{part}" to train.'

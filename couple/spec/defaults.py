@@ -38,6 +38,8 @@ _SMALL_DROPOUT = 0.3
 _SMALL_TRAINING = _MUON_TRAINING | {"lr": 0.006, "weight_decay": 0.3}
 
 _STEPS_PER_EPOCH = 256
+# A round with back-translated text takes at least the steps of so many usual epochs.
+_MIXED_EPOCHS = 8
 VALID_TOTAL = 4000
 _TOKENS_PER_STEP = (512, 32768)
 # A step with Muon has a fixed cost, so it takes more tokens where the data has this many.
@@ -136,6 +138,12 @@ def tokens_per_step(target_tokens: int, optimizer: str = "adamw") -> int:
     if optimizer == "muon" and target_tokens >= _MUON_DATA:
         fewest = _MUON_TOKENS
     return min(2 ** int(math.log2(max(target_tokens / _STEPS_PER_EPOCH, fewest))), most)
+
+
+def mixed_step(real_tokens: int, all_tokens: int, epochs: int) -> int:
+    """Tokens a step with back-translated text, whose few epochs need more steps each than usual."""
+    spread = tokens_per_step(all_tokens * epochs // _MIXED_EPOCHS)
+    return min(max(2 * tokens_per_step(real_tokens), spread), tokens_per_step(all_tokens))
 
 
 def epochs(steps_per_epoch: int, *, has_new_model: bool, optimizer: str = "adamw", dropout: float = 0) -> int:

@@ -165,19 +165,27 @@ def test_the_best_effort_learns_the_way_back_again_from_text_in_both_languages(t
 
 
 @pytest.mark.parametrize(
-    ("effort", "lines_each", "epochs"), [("normal", 1, 13), ("best", 1, 20), ("best", 11, 6)]
+    ("effort", "lines_each", "passes"),
+    [("normal", 1, 13), ("best", 1, 20), ("best", 11, 20), ("best", 500, 20)],
 )
 def test_the_mixed_round_sees_the_real_pairs_equally_often_however_much_text_there_is(
-    tmp_path, effort, lines_each, epochs
+    tmp_path, effort, lines_each, passes
 ):
-    """Of 2 real rows and 11 made ones, half of the 13 drawn are real: 6 epochs make 19.5 passes."""
-    run, data = tmp_path / "run", table(tmp_path / "pairs.tsv", en="en", liv="cs")
-    (tmp_path / "news.liv").write_text("\n".join(lines("cs") * lines_each), encoding="utf-8")
-    corpora = [Corpus(data)], [Corpus(tmp_path / "news.liv")]
-    model = Artifact.named(str(tiny.folder("nllb")))
-    addition = Addition(model, "liv", corpora[0], monolingual=corpora[1], effort=Effort(effort))
-    _, mixed, _ = write_spec(addition, Run(run), open_store(None))
-    assert mixed.spec["training"]["epochs"] == epochs
+    data, news = table(tmp_path / "pairs.tsv", en="en", cs="cs"), tmp_path / "news.cs"
+    news.write_text("\n".join(lines("cs") * lines_each), encoding="utf-8")
+    model = Artifact.named(str(tiny.folder("t5")))
+    addition = Addition(model, "cs", [Corpus(data)], monolingual=[Corpus(news)], effort=Effort(effort))
+    _, mixed, _ = write_spec(addition, Run(tmp_path / "run"), open_store(None))
+    real_share = 1 / (1 + mixed.spec["data"]["train"][-1]["weight"] * lines_each)
+    assert mixed.spec["training"]["epochs"] * (1 + lines_each) * real_share == pytest.approx(passes, rel=0.1)
+
+
+def test_no_adapters_go_on_an_anchor_that_does_not_read_the_source(livonian, tmp_path):
+    data = table(tmp_path / "pairs.tsv", liv="cs", vro="fr")
+    add(livonian[0], "vro", tmp_path / "run", "--data", data, "--effort", "best", "--stop-after", 1)
+    assert not any(
+        model.derive.adapt_encoder for model in Run(tmp_path / "run").spec().models.values() if model.derive
+    )
 
 
 @pytest.mark.parametrize(

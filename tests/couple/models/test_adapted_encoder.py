@@ -71,8 +71,9 @@ def test_a_later_run_brings_them_along(trained, tmp_path):
     assert torch.equal(logits_of(opened(later), "en:liv"), logits_of(opened(run), "en:liv"))
 
 
-def test_the_way_out_of_the_language_leaves_them_untouched(tmp_path):
+def test_the_way_out_of_the_language_leaves_them_untouched(tmp_path, capsys):
     run = fit(tmp_path / "run", models(), "liv:en")
+    assert "adapt_encoder is ignored" in capsys.readouterr().err
     assert moments(run) and not any("adapted_encoder" in name for name in moments(run))
 
 
