@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from couple.models.fast import m2m100, t5
 from couple.models.fast.dropout import dropout_forward
+from couple.models.fast.half import adapted_forward, is_adapted
 from couple.models.fast.layout import Layout
 from couple.models.fast.products import stock_layers, tune_products
 
@@ -28,6 +29,8 @@ def tune(net: nn.Module) -> None:
     for module in net.modules():
         if type(module) is nn.Dropout:
             _bind(module, dropout_forward)
+        elif is_adapted(module):
+            _bind(module, adapted_forward)
         elif type(module).__name__ in ("M2M100Encoder", "M2M100Decoder"):
             _tune_stack(module, module.get_submodule("layers"), m2m100.stack, m2m100.layer)
         elif type(module).__name__ in ("T5Stack", "MT5Stack"):

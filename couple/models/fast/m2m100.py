@@ -7,6 +7,7 @@ from torch import Tensor
 
 from couple.models.fast.attention import attend
 from couple.models.fast.dropout import dropout
+from couple.models.fast.half import for_products
 from couple.models.fast.layout import Layout
 
 
@@ -22,10 +23,10 @@ def stack(self: Any, ids: Tensor, layout: Layout, memory: Tensor | None, source:
 
 def layer(self: Any, states: Tensor, layout: Layout, memory: Tensor | None, source: Layout | None) -> Tensor:
     rate, inner_rate = (self.dropout, self.activation_dropout) if self.training else (0, 0)
-    normed = self.self_attn_layer_norm(states)
+    normed = for_products(self.self_attn_layer_norm(states))
     states = states + dropout(_attention(self.self_attn, normed, layout, normed, layout), rate)
     if memory is not None and source is not None:
-        normed = self.encoder_attn_layer_norm(states)
+        normed, memory = self.encoder_attn_layer_norm(states), for_products(memory)
         states = states + dropout(_attention(self.encoder_attn, normed, layout, memory, source), rate)
     inner = self.activation_fn(self.fc1(self.final_layer_norm(states)))
     return states + dropout(self.fc2(dropout(inner, inner_rate)), rate)

@@ -5,6 +5,7 @@ from typing import Any
 from torch import Tensor
 
 from couple.models.fast.attention import attend
+from couple.models.fast.half import for_products
 from couple.models.fast.layout import Layout
 
 
@@ -28,11 +29,11 @@ def layer(
     if bias is None:
         length = layout.real.shape[1]
         bias = own.SelfAttention.compute_bias(length, length, device=states.device).contiguous()
-    normed = own.layer_norm(states)
+    normed = for_products(own.layer_norm(states))
     states = states + own.dropout(_attention(own.SelfAttention, normed, layout, normed, layout, bias))
     if memory is not None and source is not None:
         cross = self.layer[1]
-        normed = cross.layer_norm(states)
+        normed, memory = cross.layer_norm(states), for_products(memory)
         states = states + cross.dropout(_attention(cross.EncDecAttention, normed, layout, memory, source))
     return self.layer[-1](states), bias
 

@@ -182,6 +182,29 @@ class TestTogetherWith:
         actual = outcome(tuned(build(family, 1e-9)), forward=forward)
         torch.testing.assert_close(actual["states"], outcome(build(family))["states"], rtol=0, atol=0.15)
 
+    @pytest.mark.parametrize("adapters", [1, 2])
+    @pytest.mark.filterwarnings("ignore:Already found a `peft_config`")
+    def test_lora_under_autocast(self, family, adapters):
+        def adapted():
+            # Rounding would switch a ReLU off, and its gradient with it.
+            net = build(family, feed_forward_proj="gelu", activation_function="gelu")
+            names = ["first", "second"][:adapters]
+            for name in names:
+                config = peft.LoraConfig(
+                    r=2, lora_alpha=1, target_modules="all-linear", init_lora_weights=False
+                )
+                peft.inject_adapter_in_model(config, net, name)
+            for layer in net.modules():
+                if isinstance(layer, peft.tuners.lora.LoraLayer):
+                    layer.set_adapter(names)
+            return net
+
+        expected = outcome(adapted())
+        actual = outcome(tuned(adapted()), forward=torch.autocast("cpu", torch.float16)(states))
+        assert actual.keys() == expected.keys()
+        for name, values in expected.items():
+            assert (actual[name] - values).norm() < 0.05 * values.norm(), name
+
     def test_compile_in_one_graph(self, family):
         forward = torch.compile(states, backend="eager", fullgraph=True)
         assert_same(outcome(tuned(build(family)), forward=forward), outcome(build(family)))

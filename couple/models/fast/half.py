@@ -1,0 +1,34 @@
+"""Fewer casts under autocast, which converts a tensor anew for each product that it enters."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+def for_products(states: Tensor) -> Tensor:
+    return states.to(torch.get_autocast_dtype(states.device.type)) if _is_autocast(states) else states
+
+
+def _is_autocast(states: Tensor) -> bool:
+    return not states.is_meta and torch.is_autocast_enabled(states.device.type)
+
+
+def is_adapted(module: Any) -> bool:
+    """Whether it is a linear map with plain LoRA. It goes by names, since importing peft takes seconds."""
+    kind = type(module)
+    return (kind.__module__, kind.__name__) == (
+        "peft.tuners.lora.layer",
+        "Linear",
+    ) and not module.lora_variant
+
+
+def adapted_forward(self: Any, states: Tensor) -> Tensor:
+    """peft's own takes the input to fp32 and back, and scales and adds in passes of their own."""
+    if not _is_autocast(states):
+        return type(self).forward(self, states)
+    rows = for_products(states).reshape(-1, self.in_features)
+    result = self.base_layer(rows)
+    for name, down in self.lora_A.items():
+        result.addmm_(down(rows), for_products(self.lora_B[name].weight).T, alpha=self.scaling[name])
+    return result.view(*states.shape[:-1], self.out_features)
