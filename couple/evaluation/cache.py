@@ -18,7 +18,7 @@ from langbins.errors import InputError
 from langbins.table import digest
 
 # Raise it with any change that makes the same weights give other translations.
-_DECODING_VERSION = 2
+_DECODING_VERSION = 3
 _PACKAGES = ("couple", "torch", "transformers", "sentencex", "ctranslate2")
 
 

@@ -15,6 +15,7 @@ from torch import Tensor
 from transformers import Cache, PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
+from couple.models.beam_cache import keep_beams
 from couple.models.search import Output, Search, beam_search
 
 
@@ -122,11 +123,11 @@ class _Decoder:
 
     def keep(self, beams: Tensor) -> None:
         (cache,) = self.cache.values()
-        cache.self_attention_cache.reorder_cache(beams.flatten())
+        keep_beams(cache.self_attention_cache, beams.flatten())
         # The beams of a row share their source, so their order does not matter to the cross-attention.
         if beams.shape != self.shape:
+            keep_beams(cache.cross_attention_cache, beams.flatten(), alike=self.shape[1])
             self.shape = beams.shape
-            cache.cross_attention_cache.reorder_cache(beams.flatten())
             self.mask = self.mask[beams.flatten()]
             # Its keys and values are cached by now, so only its shape is read.
             self.memory = self.memory[:1].expand(beams.numel(), -1, -1)

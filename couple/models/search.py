@@ -82,13 +82,21 @@ def beam_search(writer: Writer, start: Tensor, caps: Sequence[int], search: Sear
         ended = torch.cat([ended, means], 1).topk(search.beams).values
 
         running, place = sums.masked_fill(stops, -math.inf).topk(min(search.beams, sums.shape[1]))
-        going = (running[:, 0] / length > ended[:, -1]).nonzero()[:, 0]
+        going = _compacted(running[:, 0] / length > ended[:, -1])
         rows, limits, running, ended = rows[going], limits[going], running[going], ended[going]
         parents, tokens = parents.gather(1, place)[going], tokens.gather(1, place)[going].view(-1, 1)
         written = torch.cat([written[parents.flatten()], tokens], 1)
         if len(rows):
             writer.keep(parents)
     return [best_of(sorted(outputs, key=lambda output: -output.score)[: search.beams]) for outputs in found]
+
+
+def _compacted(is_going: Tensor) -> Tensor:
+    """The rows that go on. The last take the places of the finished, so that no others move."""
+    rows = is_going.nonzero()[:, 0]
+    order, holes = torch.arange(len(rows), device=rows.device), (~is_going[: len(rows)]).nonzero()[:, 0]
+    order[holes] = rows[len(rows) - len(holes) :]
+    return order
 
 
 def finished(ids: list[int], ends: Sequence[int], score: float) -> Output:

@@ -120,6 +120,15 @@ def test_a_batch_equals_generate_on_each_row_alone(family, beams):
     assert len({len(output.ids) for output in outputs}) >= 3
 
 
+@pytest.mark.parametrize("beams", [1, 3])
+def test_outputs_that_outgrow_the_room_in_the_cache_equal_generate(beams):
+    net, rows, caps = network("t5"), sources("t5"), [40, 5, 22, 40, 19, 2, 37, 30]
+    search = Search(beams, END, PAD, banned=(END,))
+    outputs = ours(net, rows, caps, search)
+    assert [len(output.ids) for output in outputs] == caps
+    assert outputs == stock_rows(net, rows, caps, search)
+
+
 def test_one_row_of_four_goes_on_with_four_beams():
     net, rows, search = network("m2m_100"), sources("m2m_100")[:4], Search(4, END, PAD, banned=(END,))
     assert ours(net, rows, [1, 1, 6, 1], search) == stock_rows(net, rows, [1, 1, 6, 1], search)
