@@ -117,6 +117,8 @@ class Rounds:
             if all(base.can_read(one.source) and base.can_write(one.target) for one in back):
                 return []
             models = _models_for(back, models)
+        elif not any(base.anchor_can_read(one.source) for one in back):
+            models = {name: _without_adapted_encoder(model) for name, model in models.items()}
         data = {key: value for key, value in self.spec["data"].items() if key != "routes"}
         for use in ("train", "valid"):
             real = (corpus for corpus in data[use] if not corpus.get("translate"))
@@ -147,9 +149,12 @@ class Rounds:
 
     @cached_property
     def _made_weight(self) -> float:
-        """Higher where there is so much text that one epoch would repeat the real pairs too often."""
+        """Higher where there is so much text that whole epochs would repeat the real pairs too often."""
         real, made = self._real_text(list(set(self._helped.values()))), self._monolingual_text
-        drawn = max(_MADE_TO_REAL * real, (real + made) / _usual_epochs(self.spec, real) - real)
+        given, drawn = self.spec.get("training") or {}, float(_MADE_TO_REAL * real)
+        if not given.get("steps"):
+            repeats = _usual_epochs(self.spec, real) / (given.get("epochs") or 1)
+            drawn = max(drawn, (real + made) / repeats - real)
         return min(float(f"{drawn / made:.2g}"), 1.0) or 1.0
 
     def _round(
@@ -215,6 +220,14 @@ def _models_for(back: Sequence[Direction], models: Json) -> Json:
     # It trains too briefly to gain from dropout.
     way_back = {"derive": {"from": name}, "reads": reads, "writes": writes, "dropout": 0}
     return {name: frozen, "way-back": way_back}
+
+
+def _without_adapted_encoder(model: Json) -> Json:
+    if not model.get("derive"):
+        return model
+    return model | {
+        "derive": {key: value for key, value in model["derive"].items() if key != "adapt_encoder"}
+    }
 
 
 def _going_on(spec: Json, folder: str) -> Json:

@@ -62,7 +62,8 @@ def add_language(
         list[str] | None, typer.Option(metavar="FILE...", help="Text in the language, to back-translate.")
     ] = None,
     effort: Annotated[
-        Effort, typer.Option(help="How long it trains, and in how many rounds it back-translates.")
+        Effort,
+        typer.Option(help="How long it trains. best also adapts the encoder; quick does not back-translate."),
     ] = Effort.normal,
     teach: Annotated[
         str | None,

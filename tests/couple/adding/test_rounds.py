@@ -156,9 +156,10 @@ def test_a_model_that_trains_both_ways_back_translates_text_in_either_language(t
 def test_the_best_effort_learns_the_way_back_again_from_text_in_both_languages(tmp_path, languages, rounds):
     run, data = tmp_path / "run", table(tmp_path / "pairs.tsv", en="en", liv="cs")
     monolingual = [text(tmp_path / f"news.{code}", code.replace("liv", "cs")) for code in languages]
-    add(tiny.folder("nllb"), "liv", run, "--data", data, "--monolingual", *monolingual, "--effort", "best")
+    options = ["--data", data, "--monolingual", *monolingual, "--effort", "best"]
+    assert "is ignored" not in add(tiny.folder("nllb"), "liv", run, *options).err
     folders = rounds_of(run)
-    assert len(folders) == rounds
+    assert len(folders) == rounds and Run(folders[-1]).spec().models["livonian"].derive.adapt_encoder
     for teacher, taught in pairwise(folders):
         made = [(["en:liv"], ("liv:en", str(teacher))), (["liv:en"], ("en:liv", str(teacher)))]
         assert corpora(taught)[1:] == made[: len(languages)]
@@ -178,6 +179,20 @@ def test_the_mixed_round_sees_the_real_pairs_equally_often_however_much_text_the
     _, mixed, _ = write_spec(addition, Run(tmp_path / "run"), open_store(None))
     real_share = 1 / (1 + mixed.spec["data"]["train"][-1]["weight"] * lines_each)
     assert mixed.spec["training"]["epochs"] * (1 + lines_each) * real_share == pytest.approx(passes, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("setting", "made_to_real"), [("steps=100", 2), ("epochs=10", 250), ("epochs=40", 500)]
+)
+def test_a_length_that_the_user_sets_neither_drowns_nor_repeats_the_real_pairs(
+    tmp_path, setting, made_to_real
+):
+    data, news = table(tmp_path / "pairs.tsv", en="en", cs="cs"), tmp_path / "news.cs"
+    news.write_text("\n".join(lines("cs") * 500), encoding="utf-8")
+    model, settings = Artifact.named(str(tiny.folder("t5"))), [f"training.{setting}"]
+    addition = Addition(model, "cs", [Corpus(data)], monolingual=[Corpus(news)], settings=settings)
+    _, mixed, _ = write_spec(addition, Run(tmp_path / "run"), open_store(None))
+    assert mixed.spec["data"]["train"][-1]["weight"] * 500 == pytest.approx(made_to_real, rel=0.1)
 
 
 def test_no_adapters_go_on_an_anchor_that_does_not_read_the_source(livonian, tmp_path):
