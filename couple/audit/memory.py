@@ -40,7 +40,8 @@ _SMALLEST_BUDGET = 16
 def estimate_memory(prepared: Prepared) -> Memory:
     system, training, trained = prepared.system, prepared.spec.training, prepared.trained_weights
     on_cpu, shards = prepared.group.device.type == "cpu", shard_count(training, prepared.group)
-    weights = weight_bytes(system.models.values(), trained, prepared.precision) // shards
+    sliced = bool(training.sharding or training.offload)
+    weights = weight_bytes(system.models.values(), trained, prepared.precision, sliced=sliced) // shards
     gradients = _FLOAT * sum(weight.numel() for weight in trained) // shards
     if training.offload and not on_cpu:
         # The GPU holds only what is at work, of which the embeddings are the most.

@@ -1,6 +1,6 @@
 """Puts a system's frozen matrices on their device, in the type that its precision holds them in."""
 
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Iterable
 
 import torch
 from torch import Tensor
@@ -47,8 +47,12 @@ def hold_frozen(
         keep_states_in_fp32(net)
 
 
-def weight_bytes(models: Collection[Model], trained: Container[Tensor], precision: Precision) -> int:
-    """What the weights take once they are placed."""
+def weight_bytes(
+    models: Collection[Model], trained: Container[Tensor], precision: Precision, *, sliced: bool = False
+) -> int:
+    """What the weights take once they are placed. `sliced` networks share none with each other."""
     halved = set(frozen_matrices(models, trained) if precision.frozen != "fp32" else ())
-    weights = {weight for model in models for weight in model.parameters()}
+    weights: Iterable[Tensor] = {weight for model in models for weight in model.parameters()}
+    if sliced:
+        weights = (weight for model in models for part in model.children() for weight in part.parameters())
     return sum(weight.numel() * (2 if weight in halved else 4) for weight in weights)

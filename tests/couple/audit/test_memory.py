@@ -10,6 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import couple
 from couple.audit import memory
 from couple.audit.audit import audit_of
+from couple.distributed.sharding import _separate
 from tests import commands, systems
 
 
@@ -76,6 +77,15 @@ def test_half_precision_counts_a_shared_body_once_at_two_bytes():
     audit = couple.check(systems.spec_of(models, "en:liv en:cs", precision="bf16"), device="cpu")
     frozen, trained = (sum(model[key] for model in audit["models"]) for key in ("frozen", "trainable"))
     assert audit["memory"]["weights"] == pytest.approx(2 * frozen + 4 * trained, rel=0.02)
+
+
+def test_slices_count_a_body_for_each_network_that_runs_on_it():
+    models = {"anchor": systems.pretrained("nllb"), "liv": systems.derived("liv")}
+    models["liv"]["derive"]["adapt_encoder"] = True
+    prepared = systems.prepared(systems.spec_of(models, "en:liv", offload=True, precision="fp32"))
+    estimate = memory.estimate_memory(prepared).weights
+    _separate(prepared.system)
+    assert estimate == sum(weight.nbytes for weight in prepared.system.parameters())
 
 
 def test_the_budget_gives_way_first_and_then_gradient_checkpointing_comes_on(monkeypatch, tmp_path):
