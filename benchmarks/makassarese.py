@@ -6,36 +6,23 @@ from typing import Any
 from sacrebleu import BLEU, CHRF
 
 from benchmarks.arms import Arm, couple, parser, report
+from benchmarks.czech import ANCHOR
 from langbins.corpus import Corpus, Row
 from langbins.formats import read
 from langbins.store.cleaning import normalise
 
 COLUMNS = {"ind_text": "id", "tgt_text": "mak"}
-SIZES = {"width": 128, "encoder_layers": 3, "decoder_layers": 3, "heads": 4, "ffn": 512, "vocab_size": 2000}
 BOTH = {"languages": ["id", "mak"]}
 ARMS: dict[str, dict[str, Any]] = {
-    "new": {
-        "models": {"anchor": {"new": SIZES, "dropout": 0.15} | BOTH},
-        "training": {"epochs": 20, "lr": 0.003, "tokens_per_step": 1024, "valid_steps": 0.1},
-    },
+    "new": {"anchor": {"new": {}} | BOTH},
     # t5-small knows neither language, but it can copy, which close languages need most.
-    "derive": {
-        "models": {
-            "anchor": {"from": "google-t5/t5-small", "train": "none"},
-            "added": {"derive": {"from": "anchor", "vocab_size": 2000}, "dropout": 0} | BOTH,
-        },
-        "training": {"epochs": 4, "lr": 0.002, "tokens_per_step": 768, "warmup": 50, "precision": "bf16"},
-    },
+    "derive": {"anchor": {"from": ANCHOR, "train": "none"}, "added": {"derive": {"from": "anchor"}} | BOTH},
 }
 
 
 def spec(data: Path, arm: str) -> dict[str, Any]:
     train, valid = ({"path": str(data / f"{split}.csv"), "columns": COLUMNS} for split in ("train", "valid"))
-    return {
-        "models": ARMS[arm]["models"],
-        "data": {"train": [train], "valid": [valid], "directions": ["id:mak"]},
-        "training": ARMS[arm]["training"] | {"valid_rows": 200, "log_steps": 20},
-    }
+    return {"models": ARMS[arm], "data": {"train": [train], "valid": [valid], "directions": ["id:mak"]}}
 
 
 def main() -> None:
@@ -52,7 +39,7 @@ def main() -> None:
     path.write_text("".join(f"{line}\n" for line in sources), encoding="utf-8")
     # Training saw whole posts, so they are translated whole.
     outputs = couple(
-        "translate", arm.run, "--from=id", "--to=mak", "--input", path, "--no-split", "--beams=1"
+        "translate", arm.run, "--from=id", "--to=mak", "--input", path, "--no-split", "--beams=4"
     )
     report("copying", **_scores(sources, references))
     report(options.arm, **_scores(outputs.splitlines(), references), **arm.costs())
