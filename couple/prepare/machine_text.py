@@ -20,7 +20,7 @@ from couple.runs import checkpoint
 from couple.runs.artifact import Artifact
 from couple.spec.schema import MachineSide, ModelSpec, RunModel, Spec
 from couple.translate.engine import TorchEngine
-from couple.translate.loading import open_translator
+from couple.translate.loading import fold_adapters, open_translator
 from couple.translate.translator import Decoding, Remarks, Translator
 from langbins.corpus import Note
 from langbins.directions import Direction, Route
@@ -88,6 +88,9 @@ class _Teacher:
             return translator, translator.framing(direction)
         if self._name or self._artifact.kind != "model":
             system = restore(self._artifact.state())
+            # Folding changes the rounding, and an old run must get the text that it began with.
+            if self._rules > 1:
+                fold_adapters(system)
         else:
             system = plain_system(self._model, [direction.source], [direction.target])
             model = system.models["anchor"]

@@ -40,7 +40,7 @@ def open_translator(
         _require_fitting(first, alone=len(artifacts) == 1)
         return _open_export(first, first.export, group)
     system = open_system(artifacts, named, offered)
-    _fold_adapters(system)
+    fold_adapters(system)
     return Translator(system.router, TorchEngine(system.for_translation(group.device)), group)
 
 
@@ -56,7 +56,7 @@ def open_system(
     )
 
 
-def _fold_adapters(system: System) -> None:
+def fold_adapters(system: System) -> None:
     """It saves two products in every linear map.
 
     Where a body is shared it costs a copy, so only decoders are folded, which run once for every token.
