@@ -76,8 +76,8 @@ class Alignment:
         free, windows = [(start, end)], {}
         for pair in sorted(pairs, key=lambda pair: (bool(pair.open and pair.close), -wishes[pair].score)):
             wish = wishes[pair]
-            # Of equal gaps, a pair that stays open takes the last, so that nothing follows it.
-            gaps = free if pair.close else free[-1:]
+            # Nothing may follow a pair that stays open, or come before one that was open already.
+            gaps = free[-1:] if not pair.close else free if pair.open else free[:1]
             offers = [(wish, gap) for gap in gaps if gap[0] <= wish.start and wish.end <= gap[1]]
             window, gap = max(offers or [(self._window(pair, outer, *gap), gap) for gap in gaps])
             at = free.index(gap)

@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
@@ -190,6 +190,7 @@ MARKED = st.recursive(
 
 
 @settings(max_examples=150, deadline=None)
+@example("<b><br/>dog </b> <i>%s. The </i>", 0, False)
 @given(st.lists(MARKED, max_size=4).map(" ".join), st.integers(0, 99), st.booleans())
 def test_whatever_a_model_writes_each_span_comes_out_once_and_tags_nest(text, seed, keep_layout):
     chance = random.Random(seed)
