@@ -18,7 +18,7 @@ from couple.distributed.replication import Replicated
 from couple.distributed.sharding import parallelism
 from couple.distributed.signals import pass_on
 from couple.evaluation.tables import below_copying
-from couple.models.fast import return_freed_memory
+from couple.models.fast import keeping_few_kernels, return_freed_memory
 from couple.prepare.prepared import Prepared, prepare
 from couple.runs import checkpoint
 from couple.runs.run import Run
@@ -46,7 +46,7 @@ def run_job(job: Job, options: TrainOptions) -> bool:
     """Returns whether the run is finished. A signal that stopped it then takes its course."""
     group = ProcessGroup.join(options.device)
     # This also turns gradients on, for a caller of `fit` who has them off.
-    with torch.inference_mode(False):
+    with torch.inference_mode(False), keeping_few_kernels():
         finished, stopped_by = _run(job, options, group)
     # Tuned modules refer to themselves, so they would keep their memory while the next model loads.
     gc.collect()

@@ -14,6 +14,23 @@ _NEVER = -1
 # glibc cannot be asked for its settings. These are the ones that it reaches by itself once it has freed a
 # large block, and that it no longer adapts after any `mallopt`.
 _USUAL = {_M_MMAP_MAX: 65536, _M_MMAP_THRESHOLD: 2**25, _M_TRIM_THRESHOLD: 2**26}
+# oneDNN and torch's wrapper of it each keep 1,024 kernels by default. A step needs a few dozen.
+_KEPT_KERNELS = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
+
+
+@contextmanager
+def keeping_few_kernels() -> Iterator[None]:
+    """Each shape of a bf16 product on a CPU gets a kernel, and old ones scatter the heap over gigabytes.
+
+    The libraries read the variables once, at the first such product of the process.
+    """
+    unset = {name: value for name, value in _KEPT_KERNELS.items() if name not in os.environ}
+    os.environ.update(unset)
+    try:
+        yield
+    finally:
+        for name in unset:
+            os.environ.pop(name, None)
 
 
 @contextmanager
