@@ -1,7 +1,7 @@
 """A decoder's keys and values, changed in place.
 
-transformers copies all of them to append a token, and again to reorder the beams. On a CPU, that takes as
-long as the decoder's products.
+transformers copies all of them to append a token, and again to reorder the beams. On a CPU, that slows
+large batches.
 """
 
 from typing import Any
