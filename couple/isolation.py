@@ -9,6 +9,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+from couple.environment import default_variables
+
 _VERBOSITY = "TRANSFORMERS_VERBOSITY"
 
 
@@ -46,10 +48,9 @@ def _quiet_transformers() -> Iterator[None]:
         return
     logger = logging.getLogger("transformers")
     level = logger.level
-    os.environ[_VERBOSITY] = "error"
     logger.setLevel(logging.ERROR)
     try:
-        yield
+        with default_variables({_VERBOSITY: "error"}):
+            yield
     finally:
-        os.environ.pop(_VERBOSITY, None)
         logger.setLevel(level or (logging.WARNING if "transformers" in sys.modules else logging.NOTSET))

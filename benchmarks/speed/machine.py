@@ -10,10 +10,11 @@ from pathlib import Path
 import psutil
 import torch
 
+from couple.models.fast.process import KEPT_KERNELS
 from couple.models.fast.products import write_linear
 
-# What couple's `keeping_freed_memory` sets for itself; the peers get it this way.
-_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
+# What couple sets for its own process; the peers get it this way.
+_TUNING = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)} | KEPT_KERNELS
 
 
 def product_peak(device: str) -> float:
@@ -42,9 +43,7 @@ def run_watched(
     idle, peak = _gpu_bytes() if device == "cuda" else 0, 0
     with (
         log.open("wb") as output,
-        psutil.Popen(
-            command, stdout=output, stderr=output, cwd=folder, env=os.environ | _ALLOCATOR
-        ) as process,
+        psutil.Popen(command, stdout=output, stderr=output, cwd=folder, env=os.environ | _TUNING) as process,
     ):
         while process.poll() is None:
             with contextlib.suppress(psutil.NoSuchProcess):

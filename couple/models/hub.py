@@ -1,6 +1,5 @@
 """Fetches a pretrained model's files from the hub or a folder, and loads its config and tokenizer."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import Any
 import transformers
 from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
 
+from couple.environment import default_variables
 from couple.models.config import Source
 from couple.models.downloads import complete
 from couple.models.families import require_supported
@@ -82,16 +82,10 @@ def without_bars() -> Iterator[None]:
 
 @contextmanager
 def _loading() -> Iterator[None]:
-    unset = _NO_CONVERSION not in os.environ
-    os.environ.setdefault(_NO_CONVERSION, "1")
-    try:
-        with without_bars(), warnings.catch_warnings():
-            # Marian's tokenizer asks for this package, and never uses it to cut text.
-            warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
-            yield
-    finally:
-        if unset:
-            os.environ.pop(_NO_CONVERSION, None)
+    with default_variables({_NO_CONVERSION: "1"}), without_bars(), warnings.catch_warnings():
+        # Marian's tokenizer asks for this package, and never uses it to cut text.
+        warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
+        yield
 
 
 def _explained(name: str, error: BaseException) -> str:

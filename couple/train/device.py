@@ -10,6 +10,7 @@ import torch
 
 from couple.console import say, warn
 from couple.distributed.replication import Replicated
+from couple.environment import default_variables
 from couple.models.dropout import set_dropout
 from couple.models.fast import keeping_freed_memory, tune
 from couple.models.mapped import unshare_
@@ -21,8 +22,6 @@ from couple.models.system import System
 from couple.prepare.prepared import Prepared
 from couple.spec.schema import Spec, Training
 from couple.train.precision import device_name
-
-_CUBLAS = "CUBLAS_WORKSPACE_CONFIG"
 
 
 @contextmanager
@@ -46,9 +45,8 @@ def torch_set_for(training: Training, device: torch.device) -> Iterator[None]:
         cuda.matmul.allow_tf32 = True
         # The default on recent GPUs. It builds a kernel for each new shape, and shapes here seldom repeat.
         cuda.enable_cudnn_sdp(False)
-        if training.deterministic and _CUBLAS not in os.environ:
-            os.environ[_CUBLAS] = ":4096:8"
-            undo.callback(os.environ.pop, _CUBLAS, None)
+        if training.deterministic:
+            undo.enter_context(default_variables({"CUBLAS_WORKSPACE_CONFIG": ":4096:8"}))
         torch.use_deterministic_algorithms(training.deterministic)
         yield
 

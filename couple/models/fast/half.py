@@ -17,10 +17,7 @@ def _is_autocast(states: Tensor) -> bool:
 def is_adapted(module: Any) -> bool:
     """Whether it is a linear map with plain LoRA. It goes by names, since importing peft takes seconds."""
     kind = type(module)
-    return (kind.__module__, kind.__name__) == (
-        "peft.tuners.lora.layer",
-        "Linear",
-    ) and not module.lora_variant
+    return f"{kind.__module__}.{kind.__name__}" == "peft.tuners.lora.layer.Linear" and not module.lora_variant
 
 
 def adapted_forward(self: Any, states: Tensor) -> Tensor:

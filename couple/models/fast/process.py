@@ -4,7 +4,9 @@ import ctypes
 import os
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+
+from couple.environment import default_variables
 
 # From glibc's malloc.h.
 _M_TRIM_THRESHOLD = -1
@@ -15,22 +17,15 @@ _NEVER = -1
 # large block, and that it no longer adapts after any `mallopt`.
 _USUAL = {_M_MMAP_MAX: 65536, _M_MMAP_THRESHOLD: 2**25, _M_TRIM_THRESHOLD: 2**26}
 # oneDNN and torch's wrapper of it each keep 1,024 kernels by default. A step needs a few dozen.
-_KEPT_KERNELS = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
+KEPT_KERNELS = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
 
 
-@contextmanager
-def keeping_few_kernels() -> Iterator[None]:
+def keeping_few_kernels() -> AbstractContextManager[None]:
     """Each shape of a bf16 product on a CPU gets a kernel, and old ones scatter the heap over gigabytes.
 
     The libraries read the variables once, at the first such product of the process.
     """
-    unset = {name: value for name, value in _KEPT_KERNELS.items() if name not in os.environ}
-    os.environ.update(unset)
-    try:
-        yield
-    finally:
-        for name in unset:
-            os.environ.pop(name, None)
+    return default_variables(KEPT_KERNELS)
 
 
 @contextmanager
