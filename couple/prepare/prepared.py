@@ -19,6 +19,7 @@ from couple.models.precision import Precision
 from couple.models.restore import SystemState, restore
 from couple.models.routing import Router
 from couple.models.system import System
+from couple.prepare.aligned_start import start_from_alignments
 from couple.prepare.bins import Binner
 from couple.prepare.corpora import Entry, cleaning_of, open_store, read_corpora
 from couple.prepare.machine_text import with_machine_side
@@ -225,7 +226,18 @@ def prepare(
         shortlists,
     )
     _note_stretch(prepared)
+    if not (saved or weightless):
+        start_from_alignments(system, prepared.bins, _fresh_vocabularies(prepared))
     return prepared
+
+
+def _fresh_vocabularies(prepared: Prepared) -> list[str]:
+    trained, specs = prepared.trained_weights, prepared.spec.models
+    return [
+        name
+        for name, model in prepared.system.models.items()
+        if (specs[name].new or specs[name].derive) and model.net.get_input_embeddings().weight in trained
+    ]
 
 
 def _named_runs(spec: Spec, locations: Mapping[str, str]) -> dict[str, SystemState]:

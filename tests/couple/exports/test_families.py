@@ -12,7 +12,7 @@ import couple
 from couple.models.batch import Batch
 from couple.models.decoding import length_cap
 from couple.translate.engine import TorchEngine
-from couple.translate.translator import Translator
+from couple.translate.translator import Decoding, Remarks, Translator
 from langbins.directions import Direction, Route
 from langbins.plan.bins import Example
 from langbins.store.cleaning import normalise
@@ -114,7 +114,11 @@ def check(run, system, folder, format, direction, route):
     outputs = couple.load(folder).translate(texts, *direction, beams=1)
     # Among a random model's hundreds of choices, rounding now and then decides one.
     assert sum(ours == theirs for ours, theirs in zip(outputs, expected, strict=True)) >= len(texts) - 1
-    assert reference.snippet_output(folder, format) == outputs[0]
+    printed, remarks = reference.snippet_output(folder, format), Remarks()
+    translator.run(texts[:1], reference.framing, Decoding(beams=1), remarks)
+    # couple leaves a gap for an unknown token, where the stock tokenizers join its neighbours.
+    gap = " " if remarks.unwritable else ""
+    assert printed.replace(gap, "") == outputs[0].replace(gap, "")
 
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
