@@ -46,7 +46,7 @@ _TOKENS_PER_STEP = (512, 32768)
 _MUON_TOKENS, _MUON_DATA = 1024, 20_000
 # The steps to aim at, and the fewest and most epochs.
 _LENGTH = {"pretrained": (750, 4, 20), "new": (3000, 5, 40), "muon": (1200, 5, 40)}
-_REGULARISED_LENGTH = (2700, 5, 80)
+_REGULARISED_LENGTH = (2000, 5, 80)
 _MOST_VALIDATIONS = 5
 AVERAGED = 3
 # A run whose validation still rises by so many chrF++ points may grow to this multiple of its length.
