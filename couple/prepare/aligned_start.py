@@ -88,6 +88,7 @@ def _start(model: Model, partner: Model, corpora: Sequence[_Pairs]) -> None:
         return nn.functional.embedding_bag(members, table, offsets, mode="sum", per_sample_weights=shares)
 
     linked = sums(torch.ones(len(translations), 1)).clamp(max=1)
+    # The dict takes a tied head and its embeddings once.
     for table, source in dict(zip(_tables(model), _tables(partner), strict=True)).items():
         before = table[rows].float()
         after = before * (1 - (1 - _KEPT) * linked) + _TAKEN * sums(source[translations].float())
