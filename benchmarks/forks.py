@@ -1,5 +1,6 @@
 """Runs couple's commands in real processes, forked from one that has already paid for the imports."""
 
+import faulthandler
 import gc
 import multiprocessing
 import os
@@ -87,6 +88,8 @@ def _work(
     with log.open("ab") as file:
         for stream in (sys.stdout, sys.stderr):
             os.dup2(file.fileno(), stream.fileno())
+    # A crash in native code would otherwise leave no trace in the log.
+    faulthandler.enable()
     if prelude:
         prelude(rank)
     main(words)

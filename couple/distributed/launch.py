@@ -124,17 +124,18 @@ def speaks_for_all(error: BaseException) -> bool:
     """
     if world_size() == 1:
         return True
-    distributed = sys.modules.get("torch.distributed")
+    distributed, is_peer_lost = sys.modules.get("torch.distributed"), isinstance(error, PeerLost)
     if distributed is None or not distributed.is_initialized():
         first = os.environ.get("LOCAL_RANK", "0") == "0"
-    elif isinstance(error, PeerLost):
+    elif is_peer_lost:
         first = False
     else:
         try:
             first = distributed.distributed_c10d._get_default_store().add("couple/failed", 1) == 1
         except RuntimeError:
-            first = False
+            # The store ends with process 0, and FSDP's own collectives then fail with such an error.
+            first, is_peer_lost = False, isinstance(error, RuntimeError)
     if not first:
         time.sleep(GRACE_SECONDS)
     # A launcher ends this process in that time, unless the failure was on another node.
-    return first or isinstance(error, PeerLost)
+    return first or is_peer_lost

@@ -1,4 +1,5 @@
 import shutil
+import signal
 from functools import partial
 
 import pytest
@@ -74,6 +75,12 @@ def test_the_trial_lowers_the_budget_together_or_else_ends_the_run(run):
     assert "Out of memory. Run the same command with --set training.tokens_per_sub_batch=2048" in said
     said = train_forked(run, unset, 2, prelude=partial(faults.little_memory, [0, 1]))
     assert "lowering the word budget to 64." in said
+
+
+def test_a_process_that_outlives_the_first_says_why_it_ends(run):
+    killing = partial(faults.signal_at, 2, 0, signal.SIGKILL)
+    said = train_forked(run, spec(), 2, *SHARDED, prelude=killing, status=[-signal.SIGKILL, 1])
+    assert "RuntimeError" in said and "gloo" in said
 
 
 def test_a_trained_anchor_is_sharded_on_its_own_route_and_on_others(reference, run):
