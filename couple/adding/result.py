@@ -1,6 +1,7 @@
 """The new directions' scores, and what became of the old ones."""
 
 import gc
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -20,9 +21,10 @@ from couple.prepare.corpora import read_corpora
 from couple.runs.artifact import Artifact
 from couple.runs.run import Run
 from couple.translate.loading import open_translator
-from couple.translate.translator import Decoding, Remarks, Translator
-from langbins.directions import Direction
+from couple.translate.translator import Decoding, Remarks, Request, Translator
+from langbins.directions import Direction, Route
 from langbins.languages import best_match
+from langbins.plan.bins import Frame
 from langbins.store import Store
 from langbins.store.cleaning import Cleaning
 from langbins.table import Table
@@ -179,10 +181,16 @@ def _old_directions(
 def _outputs(
     translator: Translator, directions: Sequence[Direction], texts: Mapping[str, list[str]]
 ) -> dict[Direction, list[str]]:
-    return {
-        one: translator.run(texts[one.source], translator.framing(one), Decoding(beams=1), Remarks())
-        for one in directions
-    }
+    """Directions whose outputs begin alike share a batch, since a few rows cost little more than one."""
+    alike: dict[tuple[Route, Frame], dict[Direction, Request]] = defaultdict(dict)
+    for one in directions:
+        framing = translator.framing(one)
+        alike[framing.route, framing.target][one] = Request(texts[one.source], framing, Remarks())
+    outputs: dict[Direction, list[str]] = {}
+    for requests in alike.values():
+        translated = translator.run_together([*requests.values()], Decoding(beams=1))
+        outputs |= zip(requests, translated, strict=True)
+    return outputs
 
 
 def _result(text: str) -> None:
