@@ -124,7 +124,7 @@ def _directions(prepared: Prepared) -> Iterator[DirectionFacts]:
 def _languages(prepared: Prepared) -> list[str]:
     found = list(dict.fromkeys(code for entry in prepared.train for code in entry.table.columns))
     for model in prepared.system.models.values():
-        own = list({**model.config.control.reads, **model.config.control.writes})
+        own = model.config.control.languages
         if len(own) <= _FEW_LANGUAGES:
             served = {best_match(code, own) for code in found}
             found += [code for code in own if code not in served]

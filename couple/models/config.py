@@ -64,6 +64,11 @@ class ControlTokens(BaseModel, frozen=True):
     # For languages in which every training row names a variety.
     usual_variety: dict[str, str] = {}
 
+    @property
+    def languages(self) -> list[str]:
+        """Those that the model reads or writes."""
+        return list(self.reads | self.writes)
+
 
 class Source(BaseModel, frozen=True):
     """A pretrained model, by reference. The hash covers its tensors and pieces, wherever they lie."""

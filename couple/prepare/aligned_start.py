@@ -66,7 +66,7 @@ def _new_side(system: System, bin_: Bin, fresh: Collection[str]) -> str | None:
     unknown = [
         side
         for side, name, language in zip(("source", "target"), bin_.route, bin_.direction, strict=True)
-        if name in fresh and not best_match(language, {**control.reads, **control.writes})
+        if name in fresh and not best_match(language, control.languages)
     ]
     return unknown[0] if len(unknown) == 1 else None
 

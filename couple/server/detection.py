@@ -137,7 +137,7 @@ def _pieces(translator: Translator, language: str) -> list[str]:
     """The pieces of several characters in a vocabulary that was learned on this language, commonest first."""
     for model in translator.router.manifest.models.values():
         for recipe in model.vocabulary:
-            if isinstance(recipe, Own) and language in {*model.control.reads, *model.control.writes}:
+            if isinstance(recipe, Own) and language in model.control.languages:
                 return [piece for piece in recipe.pieces if len(piece) > 1]
     return []
 

@@ -18,7 +18,7 @@ def configure_derived(request: Request, derive: Derive, body: Configured) -> Con
         raise request.error(
             f'"{derive.from_}" is itself derived. Derive from its body, "{body.config.body}".'
         )
-    default = [code for code in request.unclaimed() if not best_match(code, {**base.reads, **base.writes})]
+    default = [code for code in request.unclaimed() if not best_match(code, base.languages)]
     reads, writes = request.languages(default, default)
     opening = body.assets.family.source_opening(body.assets.network_config(), body.assets.tokenizer)
     start, origin, tags_sources = _tag_place(request, derive, body)

@@ -29,9 +29,7 @@ def configure_from_run(
         config = _placed(request, saved, config, earlier).model_copy(update={"trained_bridges": trained})
     start = SavedModel(config, saved.tensors_of(name))
     if config.has_own_vocabulary and "extend" in request.spec.vocabulary:
-        start = with_characters(
-            start, request.texts.characters({**config.control.reads, **config.control.writes})
-        )
+        start = with_characters(start, request.texts.characters(config.control.languages))
         config = start.config
     assets = Assets.of(config, earlier[config.body].assets if config.body else None)
     if config.source:
@@ -77,9 +75,7 @@ def _restricted(request: Request, config: ModelConfig) -> ModelConfig:
     ):
         own = getattr(control, side)
         for language in wanted:
-            if not best_match(
-                language, {**control.reads, **control.writes} if request.spec.languages else own
-            ):
+            if not best_match(language, control.languages if request.spec.languages else own):
                 raise request.error(
                     f'It {side} {", ".join(own) or "nothing"}, not "{language}". '
                     "Give that language a model of its own."

@@ -179,7 +179,7 @@ def _extension(
 
 
 def _trim(request: Request, assets: Assets, control: ControlTokens) -> Trim:
-    texts, languages = request.texts, list({**control.reads, **control.writes})
+    texts, languages = request.texts, control.languages
     if unseen := [language for language in languages if not texts.columns([language])]:
         request.warn(f"The data has no text in {', '.join(unseen)}, so trimming keeps no pieces for it.")
     frames = chain(control.reads.values(), control.writes.values(), control.requests.values())
