@@ -29,7 +29,7 @@ class Task:
 
 # All three get the shape that took couple least time.
 _SHAPE = {"width": 128, "encoder_layers": 3, "decoder_layers": 2, "heads": 4, "ffn": 512, "vocab_size": 5000}
-_COUPLE_NEW = {"models.anchor.new": _SHAPE, "models.anchor.dropout": 0, "training.steps": 1700}
+_COUPLE_NEW = {"models.anchor.new": _SHAPE, "models.anchor.dropout": 0, "training.steps": 1300}
 _COUPLE_NEW |= {"training.optimizer": "muon", "training.lr": 0.006, "training.weight_decay": 0.1}
 _PEER_NEW = _SHAPE | {"epochs": 7, "lr": 0.0022, "warmup": 0.1, "tokens": 1024, "label_smoothing": 0.1}
 _PEER_NEW |= {"dropout": 0.05, "init_std": 0.06}
@@ -55,7 +55,7 @@ TASKS = {
         ANCHOR,
         18,
         (
-            Recipe("couple", "couple", _COUPLE_ADDED | {"training.epochs": 2}),
+            Recipe("couple", "couple", _COUPLE_ADDED | {"training.steps": 260, "training.valid_steps": 260}),
             Recipe(
                 "seq2seq-full", "seq2seq", _PEER_ADDED | {"epochs": 2, "lr": 0.02, "optimizer": "adafactor"}
             ),
