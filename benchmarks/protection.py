@@ -18,17 +18,17 @@ import torch
 from sacrebleu import sentence_chrf
 
 from benchmarks.arms import report
+from couple.decoding.search import Output
 from couple.distributed.group import ProcessGroup
 from couple.evaluation.scores import chrf
 from couple.models.framing import Framing
-from couple.models.search import Output
 from couple.models.system import System
 from couple.runs.artifact import Artifact
+from couple.text.spans import find_spans
+from couple.text.tokens import tokenize
 from couple.translate.engine import TorchEngine
 from couple.translate.glossary import Glossary
 from couple.translate.loading import open_system
-from couple.translate.spans import find_spans
-from couple.translate.tokens import tokenize
 from couple.translate.translator import Translation, Translator
 from langbins.directions import Direction
 from langbins.formats.text import read_lines

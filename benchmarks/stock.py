@@ -9,8 +9,8 @@ from statistics import median
 import torch
 from transformers.modeling_outputs import BaseModelOutput
 
+from couple.decoding.steppers import length_cap
 from couple.models.batch import padded
-from couple.models.decoding import length_cap
 from couple.models.framing import Framing
 from couple.models.restore import restore
 from couple.models.system import System

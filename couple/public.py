@@ -7,8 +7,8 @@ from functools import cache, wraps
 from numbers import Integral
 from typing import Any, ParamSpec, TypeVar
 
+from couple.devices.out_of_memory import naming_a_lack_of_memory
 from couple.isolation import leaving_no_trace
-from couple.out_of_memory import naming_a_lack_of_memory
 from couple.progress import reporting_to
 from langbins.errors import InputError
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 import torch
 
-from couple.models.fast.process import KEPT_KERNELS
-from couple.models.fast.products import write_linear
+from couple.devices.allocator import KEPT_KERNELS
+from couple.kernels.products import write_linear
 
 # What couple sets for its own process; the peers get it this way.
 _TUNING = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)} | KEPT_KERNELS

@@ -15,7 +15,7 @@ from benchmarks.speed.jobs import peer_python
 from benchmarks.speed.machine import run_watched
 from benchmarks.time_to_score.peer_text import BEAMS, lines
 from benchmarks.time_to_score.recipes import Recipe, Task
-from couple.models.precision import Precision
+from couple.devices.precision import Precision
 
 Command = list[str | Path]
 _CHECKOUT = Path(__file__).parents[2]

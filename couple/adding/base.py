@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from couple.models.assets import Assets
+from couple.families import Family, framing_family
 from couple.models.config import Source
-from couple.models.families import Family, framing_family
+from couple.pretrained.files import ModelFiles
 from couple.runs.artifact import Artifact
 from couple.spec.loading import with_settings
 from langbins.languages import best_match
@@ -43,7 +43,7 @@ class Base:
             )
         name = str(path) if path.exists() or name.startswith(".") else name
         place = locations.get("anchor") or locations.get(name) or name
-        assets = Assets.published(Source(name=place, revision=_revision(settings)))
+        assets = ModelFiles.published(Source(name=place, revision=_revision(settings)))
         reads, writes = assets.published_languages()
         return Base(
             {"anchor": {"from": name}}, reads or None, writes or None, assets.family, "anchor", reads or None

@@ -10,14 +10,14 @@ from couple.adding.holdout import scored
 from couple.adding.options import AddedLanguage, Addition
 from couple.adding.previous import Previous, trained_parts
 from couple.console import console, printable, show_table
+from couple.devices.allocator import return_freed_memory
 from couple.distributed.group import ProcessGroup
 from couple.evaluation.evaluate import EvaluateOptions, evaluate
 from couple.evaluation.tables import show_evaluation
 from couple.models.config import Source
-from couple.models.fast import return_freed_memory
 from couple.models.routing import Router
-from couple.models.weights import folder_of
 from couple.prepare.corpora import read_corpora
+from couple.pretrained.weights import folder_of
 from couple.runs.artifact import Artifact
 from couple.runs.run import Run
 from couple.translate.loading import open_translator

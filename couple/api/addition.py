@@ -83,13 +83,13 @@ def add_language(
         raise InputError(f"{output} holds the model itself. Give a new --output.")
     run.require_free()
 
+    from couple.adding.plan import write_spec
     from couple.adding.result import finished_result
     from couple.adding.rounds import Round
-    from couple.adding.spec import write_spec
     from couple.adding.training import train_rounds
     from couple.distributed.group import ProcessGroup
-    from couple.models.once import loading_once
     from couple.prepare.corpora import open_store
+    from couple.pretrained.load_cache import loading_once
     from couple.train.job import TrainOptions
 
     group, store = ProcessGroup.join(device), open_store(as_path(cache))

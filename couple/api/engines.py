@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from couple.console import say
+from couple.decoding.search import Output
 from couple.distributed.group import ProcessGroup
 from couple.exports import routes
 from couple.exports.ctranslate import write_ctranslate2
 from couple.models.config import Manifest, Source
 from couple.models.framing import Framing
-from couple.models.hub import load_tokenizer
 from couple.models.routing import Router
-from couple.models.search import Output
 from couple.models.system import System
 from couple.prepare.corpora import open_store
+from couple.pretrained.hub import load_tokenizer
 from couple.runs.artifact import Artifact
 from couple.runs.checkpoint import SYSTEM, as_text
 from couple.translate.ctranslate import CTranslate2Engine, require_ctranslate2

@@ -82,8 +82,8 @@ def check(
     require_files(loaded)
 
     from couple.audit.audit import audit_of
-    from couple.audit.memory import fitted
     from couple.distributed.group import ProcessGroup, pick_device
+    from couple.prepare.memory import fitted
     from couple.prepare.prepared import prepare
 
     prepared = prepare(

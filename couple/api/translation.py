@@ -72,7 +72,7 @@ def _artifacts(runs: Paths, models: Locations | None) -> list["Artifact"]:
 
 
 @dataclass(frozen=True)
-class Order:
+class TranslateOptions:
     """What `couple translate` is to translate with, whatever it translates."""
 
     runs: Sequence[str]
@@ -95,22 +95,29 @@ class Order:
         return _open(artifacts, group, [self.direction], self.engine, self.cache), group
 
 
-def translate_document(order: Order, path: Path, output: Path, column: str | None) -> "DocumentReport":
+def translate_document(
+    options: TranslateOptions, path: Path, output: Path, column: str | None
+) -> "DocumentReport":
     from couple.documents import check_document
     from couple.runs.artifact import require_outside_records
 
     check_document(path, output)
     require_outside_records(output)
     with reporting_to(None, aloud=True):
-        translator, _ = order.open()
-        framing = translator.framing(order.direction, order.route, order.variety)
+        translator, _ = options.open()
+        framing = translator.framing(options.direction, options.route, options.variety)
         return translator.run_document(
-            path, output, framing, order.decoding, column, order.encoding, shown=True
+            path, output, framing, options.decoding, column, options.encoding, shown=True
         )
 
 
 def translate_lines(
-    order: Order, input_file: Path | None, output: Path | None, reference: Path | None, *, as_json: bool
+    options: TranslateOptions,
+    input_file: Path | None,
+    output: Path | None,
+    reference: Path | None,
+    *,
+    as_json: bool,
 ) -> tuple["Scores", "Scores"] | None:
     """Without files, from standard input to standard output.
 
@@ -120,7 +127,10 @@ def translate_lines(
     from couple.translate.streams import Input, ReaderGone, writing
 
     input_file, output = (None if path == Path("-") else path for path in (input_file, output))
-    text, answers = Input(input_file, order.encoding), Input(reference, order.encoding) if reference else None
+    text, answers = (
+        Input(input_file, options.encoding),
+        Input(reference, options.encoding) if reference else None,
+    )
     if output:
         require_outside_records(output)
         if text.is_file(output) or (answers and answers.is_file(output)):
@@ -130,22 +140,22 @@ def translate_lines(
     _warn_of_document(input_file)
     with reporting_to(None, aloud=True):
         total = text.count()
-    references = _references(answers, text, total, order.direction.target) if answers else None
+    references = _references(answers, text, total, options.direction.target) if answers else None
     with reporting_to(None, aloud=True):
-        translator, group = order.open()
+        translator, group = options.open()
 
     from couple.translate.faults import Remarks
     from couple.translate.translator import Request
 
-    framing = translator.framing(order.direction, order.route, order.variety)
-    progress, remarks = ProgressBar(f"Translating {order.direction}", total), Remarks()
+    framing = translator.framing(options.direction, options.route, options.variety)
+    progress, remarks = ProgressBar(f"Translating {options.direction}", total), Remarks()
     inputs: list[str] = []
     outputs: list[str] = []
 
     def consume(lines: list[str]) -> None:
         shown = nullcontext() if text.is_terminal else progress.shown()
         with reporting_to(None, aloud=True), shown as advance:
-            [found] = translator.review([Request(lines, framing, remarks)], order.decoding, advance)
+            [found] = translator.review([Request(lines, framing, remarks)], options.decoding, advance)
         write([json.dumps(asdict(each), ensure_ascii=False) if as_json else each.text for each in found])
         if answers:
             inputs.extend(lines)
@@ -157,11 +167,11 @@ def translate_lines(
     with suppress(ReaderGone):
         with writing(output if group.is_first else Path(os.devnull), total) as write:
             if text.is_terminal:
-                say(f"Type a line in {order.direction.source}, and press Enter. Ctrl-D ends.")
+                say(f"Type a line in {options.direction.source}, and press Enter. Ctrl-D ends.")
             text.feed(consume)
         remarks.say()
         if references is not None and group.is_first:
-            language = order.direction.target
+            language = options.direction.target
             return _scores(outputs, references, language), _scores(inputs, references, language)
     return None
 

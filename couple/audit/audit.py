@@ -7,11 +7,11 @@ from typing import Literal
 
 from couple.audit import characters
 from couple.audit.findings import Audit, CorpusFacts, DirectionFacts, DropFacts, Sample
-from couple.audit.memory import estimate_memory, memory_warnings
 from couple.audit.overview import bin_facts, model_facts
 from couple.audit.unused import idle_warnings, unused_languages
 from couple.evaluation.scores import require_tokenizer
 from couple.prepare.corpora import Entry
+from couple.prepare.memory import estimate_memory, memory_warnings
 from couple.prepare.prepared import Prepared
 from langbins.directions import Direction
 from langbins.errors import InputError

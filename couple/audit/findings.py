@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from couple.console import listed_characters, say, warn
+from couple.prepare.memory import Memory
 from langbins.errors import InputError
 from langbins.table import DROP_EXAMPLES
 
@@ -103,19 +104,6 @@ class Stray(BaseModel):
     share: float
     letters: dict[str, int]
     example: Sample
-
-
-class Memory(BaseModel):
-    """Estimated bytes on one device, for sub-batches of `tokens`."""
-
-    weights: int
-    gradients: int
-    optimizer: int
-    activations: int
-    # The interpreter, the libraries and the tokenizers.
-    overhead: int = 0
-    total: int
-    tokens: int
 
 
 class Table(NamedTuple):

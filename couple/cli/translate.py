@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from couple.api.translation import Engine, Order, translate_document, translate_lines
+from couple.api.translation import Engine, TranslateOptions, translate_document, translate_lines
 from couple.cli import options
 from couple.console import say, warn
 from couple.distributed import launch
@@ -90,12 +90,12 @@ def translate(
     for warning in terms.warnings if terms else []:
         warn(warning)
     decoding = replace(decoding, glossary=terms)
-    order = Order(
+    given = TranslateOptions(
         runs, direction, decoding, route, variety, encoding, device, options.locations(models), engine, cache
     )
     if document:
-        _translate_document(order, document, output, column)
-    elif scored := translate_lines(order, input_file, output, reference, as_json=as_json or alternatives > 0):
+        _translate_document(given, document, output, column)
+    elif scored := translate_lines(given, input_file, output, reference, as_json=as_json or alternatives > 0):
         from couple.evaluation.tables import below_copying
 
         scores, copying = scored
@@ -110,10 +110,10 @@ def _refuse_beside_document(**given: object) -> None:
         raise InputError(f"{names[0]} is for lines of text, and does not go with --document. Leave it out.")
 
 
-def _translate_document(order: Order, path: Path, output: Path | None, column: str | None) -> None:
+def _translate_document(given: TranslateOptions, path: Path, output: Path | None, column: str | None) -> None:
     if output is None or output == Path("-"):
         raise InputError("A document's translation is a file. Name it with --output.")
-    report = translate_document(order, path, output, column)
+    report = translate_document(given, path, output, column)
     for warning in report.warnings:
         warn(warning)
     kept = f" Kept, since they had a translation: {report.kept:,}." if report.kept else ""

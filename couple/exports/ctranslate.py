@@ -14,7 +14,7 @@ import torch
 from couple.exports.routes import Offer
 from couple.models.adapters import merge_adapters
 from couple.models.bridge import Bridge
-from couple.models.joint import install_adapted_encoder
+from couple.models.merge import install_adapted_encoder
 from couple.models.model import Model
 from couple.models.system import System
 from couple.runs.artifact import TOKENIZERS

@@ -12,7 +12,7 @@ from transformers import GenerationConfig, TokenizersBackend
 
 from couple.exports.pretrained import NEW_TOKENS, write_folder
 from couple.models.framing import Framing
-from couple.models.joint import install_adapted_encoder, join_halves
+from couple.models.merge import install_adapted_encoder, join_halves
 from couple.models.system import System
 from couple.runs.artifact import TOKENIZERS
 from couple.vocab import Codec

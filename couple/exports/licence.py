@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from couple.families.m2m import Nllb
 from couple.models.config import Manifest, Source
-from couple.models.families.m2m import Nllb
 
 _NLLB = "cc-by-nc-4.0"
 _HUB_SECONDS = 5

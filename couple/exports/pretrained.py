@@ -8,8 +8,8 @@ from transformers.utils import GENERATION_CONFIG_NAME
 
 from couple.models.adapters import merge_adapters
 from couple.models.framing import Framing
-from couple.models.hub import without_bars
 from couple.models.model import Model
+from couple.pretrained.hub import without_bars
 from couple.runs.checkpoint import seal
 
 # transformers' own default of 20 tokens would cut ordinary sentences short.

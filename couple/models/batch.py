@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from couple.families import framing_family
 from couple.models.config import ControlTokens
-from couple.models.families import framing_family
 from langbins.directions import Route
 from langbins.plan.bins import Example
 

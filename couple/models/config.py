@@ -120,7 +120,7 @@ class ModelConfig(BaseModel, frozen=True, validate_by_name=True, serialize_by_al
         return self.has_own_vocabulary or language in self.added_languages
 
 
-class Experience(BaseModel):
+class TrainingHistory(BaseModel):
     """What training has shown a model. It decides which routes are available, and joins later runs."""
 
     # "read et", "write et", "ask for et", "outward" and "inward", once a gradient has come that way.
@@ -134,14 +134,14 @@ class Manifest(BaseModel):
     """A coupled system without its tensors. The first model is the anchor."""
 
     models: dict[str, ModelConfig]
-    experience: dict[str, Experience] = {}
+    experience: dict[str, TrainingHistory] = {}
     # Direction to the routes that were trained on it.
     trained: dict[str, list[str]] = {}
     # The text rules under which a plain model makes a corpus's `translate` side, also on a resume.
     teacher_rules: int = 1
 
     def skills(self, name: str) -> list[str]:
-        return self.experience.get(name, Experience()).skills
+        return self.experience.get(name, TrainingHistory()).skills
 
     def learned(self, name: str) -> ControlTokens:
         """A model's control tokens, for only the languages that it has learned to read or write."""

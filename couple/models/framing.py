@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from couple.families import Family, framing_family
 from couple.models.config import ControlTokens, Ids
-from couple.models.families import Family, framing_family
-from couple.models.once import once
+from couple.pretrained.load_cache import once
 from couple.spec.values import suggestion
 from couple.vocab import Codec
 from langbins.directions import Direction, Route

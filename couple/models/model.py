@@ -9,17 +9,17 @@ import torch
 from torch import Tensor, nn
 from torch.utils.weak import WeakIdKeyDictionary
 
+from couple.devices.mapped import unshare_
+from couple.families.logits import capped_loss
+from couple.kernels import chunked_loss
 from couple.models.adapters import add_adapters
-from couple.models.assets import Assets
 from couple.models.batch import Batch
 from couple.models.bridge import Bridge
 from couple.models.config import ModelConfig, Source
-from couple.models.families.logits import capped_loss
-from couple.models.fast import chunked_loss
-from couple.models.hub import pinned_revision
-from couple.models.mapped import unshare_
 from couple.models.shortlist import Shortlist
-from couple.models.weights import SourceHash, empty_network, load_shapes, load_weights
+from couple.pretrained.files import ModelFiles
+from couple.pretrained.hub import pinned_revision
+from couple.pretrained.weights import SourceHash, empty_network, load_shapes, load_weights
 from couple.spec.values import Part
 from couple.vocab import refit
 from langbins.errors import InputError
@@ -42,7 +42,7 @@ class Model(nn.Module):
     def __init__(
         self,
         config: ModelConfig,
-        assets: Assets,
+        assets: ModelFiles,
         earlier: Mapping[str, "Model"] = {},
         saved: SavedModel | None = None,
         *,
@@ -224,7 +224,7 @@ class Model(nn.Module):
 
 
 def _network(
-    config: ModelConfig, assets: Assets, earlier: Mapping[str, Model], weightless: bool
+    config: ModelConfig, assets: ModelFiles, earlier: Mapping[str, Model], weightless: bool
 ) -> tuple[Any, list[Tensor], SourceHash | None]:
     """The network before any change, the tensors that it takes from elsewhere, and their hash."""
     if source := config.source:

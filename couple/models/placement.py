@@ -5,10 +5,10 @@ from collections.abc import Collection, Container, Iterable
 import torch
 from torch import Tensor
 
-from couple.models.mapped import MappedFiles
+from couple.devices.mapped import MappedFiles
+from couple.devices.precision import DTYPES, Precision, frozen_matrices, keep_states_in_fp32
 from couple.models.model import Model
-from couple.models.once import kept
-from couple.models.precision import DTYPES, Precision, frozen_matrices, keep_states_in_fp32
+from couple.pretrained.load_cache import kept
 
 
 def hold_frozen(

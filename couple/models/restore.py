@@ -6,11 +6,11 @@ from pathlib import Path
 
 from torch import Tensor
 
-from couple.models.assets import Assets
 from couple.models.config import Manifest, ModelConfig, Source
-from couple.models.hashing import digest
 from couple.models.model import BRIDGES, Model, SavedModel
 from couple.models.system import System
+from couple.pretrained.files import ModelFiles
+from couple.pretrained.hashing import digest
 from couple.spec.values import suggestion
 from langbins.errors import InputError
 
@@ -48,7 +48,7 @@ def identity(config: ModelConfig, stored: Mapping[str, Tensor]) -> str:
 def restore(state: SystemState) -> System:
     models: dict[str, Model] = {}
     for name, config in state.manifest.models.items():
-        assets = Assets.of(config, models[config.body].assets if config.body else None)
+        assets = ModelFiles.of(config, models[config.body].assets if config.body else None)
         models[name] = Model(config, assets, models, SavedModel(config, state.tensors_of(name)))
     return System(models, state.manifest)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, Literal
 
-from couple.models.config import Experience, Manifest, Side
+from couple.models.config import Manifest, Side, TrainingHistory
 from couple.models.framing import Framing, ModelTokenizer, source_frame, target_frame
 from couple.spec.values import split_pair, suggestion
 from langbins.directions import Direction, Route
@@ -123,7 +123,7 @@ class Router:
         """How many target tokens to expect for a source token."""
         known = self.manifest.experience
         places = self._stretch_places(framing.direction, framing.route)
-        return max(known.get(name, Experience()).stretch.get(key, 1.0) for name, key in places)
+        return max(known.get(name, TrainingHistory()).stretch.get(key, 1.0) for name, key in places)
 
     def widen(self, direction: Direction, route: Route, ratio: float, learners: Collection[str]) -> None:
         """A frozen decoder keeps its own stretch, since a wider cap would change its old routes' outputs."""
@@ -136,8 +136,8 @@ class Router:
         foreign = [(route.encoder, f"into {target}")] if route.encoder != route.decoder else []
         return [(route.decoder, target), *foreign]
 
-    def _experience(self, name: str) -> Experience:
-        return self.manifest.experience.setdefault(name, Experience())
+    def _experience(self, name: str) -> TrainingHistory:
+        return self.manifest.experience.setdefault(name, TrainingHistory())
 
     def _own(self, direction: Direction, route: Route) -> Direction:
         """A direction in the codes of the route's models."""

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from couple.models.fast import chunked_loss
+from couple.kernels import chunked_loss
 
 # How many of the unlisted rows stand for them all.
 _SAMPLED_ROWS = 8192

@@ -7,16 +7,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from couple.devices.capacity import out_of_memory_for
+from couple.devices.out_of_memory import is_out_of_memory
+from couple.devices.precision import Precision
 from couple.models.batch import Batch
 from couple.models.bridge import Bridge
-from couple.models.capacity import out_of_memory_for
 from couple.models.config import Manifest
 from couple.models.encoder_cache import EncoderCache
 from couple.models.model import Model
 from couple.models.placement import hold_frozen, weight_bytes
-from couple.models.precision import Precision
 from couple.models.routing import Router
-from couple.out_of_memory import is_out_of_memory
 from langbins.directions import Route
 from langbins.plan.bins import Example
 

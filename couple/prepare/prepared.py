@@ -9,13 +9,13 @@ import numpy as np
 from torch import Tensor
 
 from couple.console import warn
+from couple.devices.precision import Precision
 from couple.distributed.group import ProcessGroup
 from couple.evaluation.references import References
 from couple.models.build.size import Size
 from couple.models.build.system import build_system
 from couple.models.build.texts import Texts
 from couple.models.encoder_cache import EncoderCache
-from couple.models.precision import Precision
 from couple.models.restore import SystemState, restore
 from couple.models.routing import Router
 from couple.models.system import System

@@ -5,7 +5,7 @@ import regex
 
 from couple.models.framing import ModelTokenizer
 from couple.models.stand_ins import TAUGHT
-from couple.translate.spans import UNSPACED
+from couple.text.spans import UNSPACED
 from couple.vocab.tokens import SPACE, token_ids
 from langbins.plan.substitution import Spelling
 

@@ -142,7 +142,7 @@ class Artifact:
         """By file name, those of all that decides a translation. For a hub name, the commit."""
         folder = Path(self.place)
         if not folder.is_dir():
-            from couple.models.hub import Source, pinned_revision
+            from couple.pretrained.hub import Source, pinned_revision
 
             return {self.name: pinned_revision(Source(name=self.name, revision=revision))}
         if self.kind == "model":

@@ -13,12 +13,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from couple.devices.precision import Precision
 from couple.distributed.replication import Replicated
 from couple.models.batch import Batch
-from couple.models.precision import Precision
 from couple.models.system import System
 from couple.spec.schema import Training
-from couple.train import precision
+from couple.train import loss_scale
 from couple.train.optimizer import Optimizer
 
 _PART_SIZE = 2**22
@@ -49,7 +49,7 @@ class Accelerator:
         self._types, self.precision = types, types.products
         self._clip = training.clip_norm or math.inf
         self._states: dict[str, Any] = {}
-        self._loss_scale = self.register("loss_scale", precision.LossScale())
+        self._loss_scale = self.register("loss_scale", loss_scale.LossScale())
 
     def register(self, name: str, state: Any) -> Any:
         """Has checkpoints hold a dataclass of JSON values, and returns it."""

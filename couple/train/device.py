@@ -9,19 +9,20 @@ from pathlib import Path
 import torch
 
 from couple.console import say, warn
+from couple.devices.allocator import keeping_freed_memory
+from couple.devices.mapped import unshare_
+from couple.devices.precision import DTYPES, frozen_matrices, overflows_in_fp16
 from couple.distributed.replication import Replicated
 from couple.environment import default_variables
+from couple.kernels import tune
+from couple.kernels.recompute import recompute
 from couple.models.dropout import set_dropout
-from couple.models.fast import keeping_freed_memory, tune
-from couple.models.mapped import unshare_
 from couple.models.placement import hold_frozen
-from couple.models.precision import DTYPES, frozen_matrices, overflows_in_fp16
-from couple.models.recompute import recompute
 from couple.models.shortlist import Shortlist
 from couple.models.system import System
 from couple.prepare.prepared import Prepared
 from couple.spec.schema import Spec, Training
-from couple.train.precision import device_name
+from couple.train.loss_scale import device_name
 
 
 @contextmanager

@@ -10,20 +10,20 @@ import torch
 
 from couple.audit.audit import audit_of
 from couple.audit.display import show_overview
-from couple.audit.memory import fitted
 from couple.audit.overview import outline_of
 from couple.console import quoted, say, warn
+from couple.devices.allocator import keeping_few_kernels, return_freed_memory
 from couple.distributed.group import ProcessGroup
 from couple.distributed.replication import Replicated
 from couple.distributed.sharding import parallelism
 from couple.distributed.signals import pass_on
 from couple.evaluation.tables import below_copying
-from couple.models.fast import keeping_few_kernels, return_freed_memory
+from couple.prepare.memory import fitted
 from couple.prepare.prepared import Prepared, prepare
 from couple.runs import checkpoint
 from couple.runs.run import Run
 from couple.spec.schema import RunModel, Training
-from couple.train import memory
+from couple.train import trial
 from couple.train.accelerator import Accelerator
 from couple.train.checkpointer import Checkpointer
 from couple.train.device import announce, lay_out_weights, place, torch_set_for
@@ -32,8 +32,8 @@ from couple.train.job import Job, TrainOptions
 from couple.train.loader import StepLoader
 from couple.train.logger import RunLogger
 from couple.train.loop import Trainer
+from couple.train.loss_scale import resumed_precision
 from couple.train.optimizer import Optimizer
-from couple.train.precision import resumed_precision
 from couple.train.resume import Resume, environment
 from couple.train.schedule import Schedule
 from couple.train.state import TrainState
@@ -80,7 +80,7 @@ def _run(job: Job, options: TrainOptions, group: ProcessGroup) -> tuple[bool, si
         spec = resume.spec if resume else job.spec
         require_installed(spec.training.trackers)
         saved = resume.saved(options.locations) if resume else None
-        admit = partial(memory.admit, training=spec.training, group=group, folder=job.run.path)
+        admit = partial(trial.admit, training=spec.training, group=group, folder=job.run.path)
         prepared = prepare(spec, options.cache, group, saved, options.locations, admit=admit)
         del saved  # A second copy of the weights.
         if resume:
@@ -90,11 +90,11 @@ def _run(job: Job, options: TrainOptions, group: ProcessGroup) -> tuple[bool, si
         announce(prepared, chosen=options.device not in (None, "auto"))
         prepared = fitted(prepared, spec.training)
         with torch_set_for(spec.training, group.device), parallelism(spec.training, group) as parallel:
-            with memory.naming_the_remedy(prepared):
+            with trial.naming_the_remedy(prepared):
                 trainer = _assemble(job.run, prepared, parallel, resume, spec.training)
             prepared, outline = trainer.prepared, outline_of(prepared, trainer.schedule.steps)
             with (
-                memory.naming_the_remedy(prepared),
+                trial.naming_the_remedy(prepared),
                 trainer.logger.opened(prepared.spec, outline),
                 prepared.system.hashing_sources(),
             ):
@@ -114,8 +114,8 @@ def _assemble(
     show_overview(audit)
     audit.warn_or_refuse()
     prepared.system.set_trained(prepared.stages[0].trained)
-    memory.require_room(prepared, audit.memory)
-    with memory.naming_the_remedy(prepared, sub_batches_matter=False):
+    trial.require_room(prepared, audit.memory)
+    with trial.naming_the_remedy(prepared, sub_batches_matter=False):
         lay_out_weights(prepared, parallel)
         place(prepared.system, spec, parallel)
     accelerator = Accelerator(
@@ -134,9 +134,9 @@ def _assemble(
     # FSDP also needs the trial to learn its root, before validation calls the layers on their own.
     # Processes may sit on different kinds of device, and must all take the trial or all leave it.
     changed = resume and resume.changed(environment(spec, accelerator))
-    untried = bool(not resume or changed) and memory.needs_trial(group.device, audit.memory)
+    untried = bool(not resume or changed) and trial.needs_trial(group.device, audit.memory)
     if any(group.gather(untried or parallel.slices_weights)):
-        prepared = memory.tried(prepared, accelerator, given)
+        prepared = trial.tried(prepared, accelerator, given)
         spec = prepared.spec
 
     def begin() -> None:

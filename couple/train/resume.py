@@ -10,8 +10,8 @@ from typing import Any
 import torch
 
 from couple.console import say
+from couple.kernels import stock_layers
 from couple.models.config import Source
-from couple.models.fast import stock_layers
 from couple.models.restore import SystemState, relocated, require_referenced
 from couple.prepare.prepared import Prepared
 from couple.runs import checkpoint
@@ -24,7 +24,7 @@ from couple.spec.schema import Spec
 from couple.train.accelerator import Accelerator
 from couple.train.job import FROM_WEIGHTS
 from couple.train.logger import RunLogger
-from couple.train.precision import device_name
+from couple.train.loss_scale import device_name
 from couple.train.schedule import Schedule
 from couple.train.state import TrainState
 from couple.versions import package_version

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from couple.decoding.search import Output
 from couple.distributed.group import ProcessGroup
 from couple.distributed.signals import StopSignals
 from couple.evaluation.references import References
 from couple.evaluation.scores import chrf
 from couple.models.batch import Batch
 from couple.models.framing import Framing
-from couple.models.search import Output
 from couple.models.system import System
 from couple.prepare.prepared import Prepared
 from couple.progress import report

@@ -8,12 +8,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from couple.decoding.search import Output
+from couple.decoding.steppers import length_cap
 from couple.distributed.group import ProcessGroup
-from couple.models.decoding import length_cap
 from couple.models.framing import Framing
 from couple.models.routing import Router
-from couple.models.search import Output
-from couple.translate import sentences
+from couple.text import sentences
 from couple.translate.jobs import Answers, Hypothesis
 from langbins.store.cleaning import normalise
 

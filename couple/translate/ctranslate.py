@@ -11,9 +11,9 @@ import numpy as np
 import torch
 
 from couple.console import warn
-from couple.models.families import Family
+from couple.decoding.search import Output, best_of, finished
+from couple.families import Family
 from couple.models.framing import Framing
-from couple.models.search import Output, best_of, finished
 from couple.runs.checkpoint import read_json
 from langbins.errors import InputError
 

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from couple.decoding.search import Output, Search
+from couple.kernels import tune_products
 from couple.models.batch import padded
-from couple.models.fast import tune_products
 from couple.models.framing import Framing
-from couple.models.search import Output, Search
 from couple.models.system import System
 from langbins.directions import Route
 from langbins.errors import InputError

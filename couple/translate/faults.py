@@ -11,8 +11,8 @@ from typing import NamedTuple
 import regex
 
 from couple.console import listed_characters, warn
+from couple.text.tokens import Token, render
 from couple.translate.jobs import Hypothesis
-from couple.translate.tokens import Token, render
 
 _DIGITS = regex.compile(r"\d+(?:[.,:'’٫٬]\d+|\s\d{3}(?!\d))*")
 _GROUP = regex.compile(r"\d+")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from couple.translate.tokens import Token, render, tokenize
+from couple.text.tokens import Token, render, tokenize
 from langbins.corpus import Note, Row
 from langbins.directions import Direction
 from langbins.errors import InputError

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import regex
 
-from couple.translate import sentences
-from couple.translate.alignment import Alignment
+from couple.text import sentences
+from couple.text.markup import Markup
+from couple.text.spans import LINE_BREAK, Kind, Span, find_spans, with_layout
+from couple.text.tag_placement import Alignment
+from couple.text.tokens import Token, has_letters, render, split_sentences, tokenize, without
 from couple.translate.faults import Fault, FaultKind, compare, faults_of
 from couple.translate.glossary import Term, missing
 from couple.translate.jobs import Answers, Hypothesis, Job, together
-from couple.translate.markup import Markup
 from couple.translate.options import Decoding
 from couple.translate.protection import Candidate, Style, carry
-from couple.translate.spans import LINE_BREAK, Kind, Span, find_spans, with_layout
-from couple.translate.tokens import Token, has_letters, render, split_sentences, tokenize, without
 from langbins.directions import Direction
 from langbins.store.cleaning import normalise
 

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from couple.console import warn
 from couple.distributed.group import ProcessGroup
+from couple.families import framing_family
 from couple.models.adapters import merge_adapters
-from couple.models.assets import Assets
 from couple.models.build.system import plain_system
 from couple.models.config import Manifest, ModelConfig, Source
-from couple.models.families import framing_family
-from couple.models.hub import load_tokenizer
-from couple.models.joint import separate_vocabularies
+from couple.models.merge import separate_vocabularies
 from couple.models.model import Model
 from couple.models.restore import restore
 from couple.models.routing import OneRouteRouter
 from couple.models.system import System
+from couple.pretrained.files import ModelFiles
+from couple.pretrained.hub import load_tokenizer
 from couple.runs.artifact import TOKENIZERS, Artifact, ExportDescription, joined_state
 from couple.spec.schema import ModelSpec
 from couple.translate.ctranslate import CTranslate2Engine
@@ -100,7 +100,7 @@ def _open_export(artifact: Artifact, export: ExportDescription, group: ProcessGr
         engine = CTranslate2Engine(folder, group.device, framing_family(control))
         return Translator(OneRouteRouter(manifest, route, tokenizers), engine, group)
     source = Source(name=str(folder))
-    model = Model(ModelConfig(source=source, control=control), Assets.published(source))
+    model = Model(ModelConfig(source=source, control=control), ModelFiles.published(source))
     if export.target_offset:
         separate_vocabularies(model.net, export.target_offset)
     # One network serves both halves of the route.
@@ -114,7 +114,7 @@ def _open_plain(name: str, named: Sequence[Direction], offered: Sequence[Directi
 
     One that takes a prompt can be asked for anything, so it also serves the directions that a user `named`.
     """
-    assets = Assets.published(Source(name=name))
+    assets = ModelFiles.published(Source(name=name))
     family = assets.family
     prompted = bool(family.prompt) and not family.tags(assets.tokenizer)
     sides = []

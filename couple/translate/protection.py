@@ -7,9 +7,9 @@ from typing import NamedTuple
 import regex
 
 from couple.models.stand_ins import LETTER, stand_in
+from couple.text.spans import UNSPACED, Kind, Span
+from couple.text.tokens import Token, render, tokenize, without
 from couple.translate.jobs import Hypothesis, Job
-from couple.translate.spans import UNSPACED, Kind, Span
-from couple.translate.tokens import Token, render, tokenize, without
 from couple.vocab import Codec
 from langbins.store.cleaning import normalise
 

@@ -2,13 +2,13 @@
 
 import torch
 
-from couple.models.assets import Assets
 from couple.models.batch import padded
 from couple.models.bridge import Statistics
-from couple.models.build.request import Configured, Request
+from couple.models.build.context import BuildContext, Configured
 from couple.models.build.texts import Texts
 from couple.models.framing import ModelTokenizer, source_frame
 from couple.models.model import Model
+from couple.pretrained.files import ModelFiles
 from couple.spec.schema import BridgeLayers
 from langbins.directions import Direction
 
@@ -16,17 +16,17 @@ _SAMPLE_LINES = 48
 _SAMPLE_TOKENS = 48
 
 
-def bridge_layers(request: Request, model: Configured, anchor: Assets) -> int | None:
+def bridge_layers(context: BuildContext, model: Configured, anchor: ModelFiles) -> int | None:
     """None for no bridges, 0 for affine ones."""
-    bridge, width = request.spec.bridge, model.assets.width
+    bridge, width = context.spec.bridge, model.assets.width
     if not model.assets.family.has_encoder:
         if bridge != "auto":
-            raise request.error('A decoder-only model serves its own route alone. Remove "bridge".')
+            raise context.error('A decoder-only model serves its own route alone. Remove "bridge".')
         return None
     if not anchor.family.has_encoder:
-        raise request.error("A decoder-only anchor has no encoder to share. List this model first.")
+        raise context.error("A decoder-only anchor has no encoder to share. List this model first.")
     if bridge == "identity" and not model.config.body and width != anchor.width:
-        raise request.error(
+        raise context.error(
             f'An identity bridge needs the anchor\'s width, {anchor.width}, not {width}. Use "linear".'
         )
     if bridge == "identity" or (bridge == "auto" and model.config.body):
@@ -34,16 +34,16 @@ def bridge_layers(request: Request, model: Configured, anchor: Assets) -> int | 
     return bridge.layers if isinstance(bridge, BridgeLayers) else 0
 
 
-def calibrate_bridges(request: Request, model: Model, anchor_emits: Statistics) -> None:
+def calibrate_bridges(context: BuildContext, model: Model, anchor_emits: Statistics) -> None:
     assert model.outward is not None and model.inward is not None
-    emits = emitted(model, request.texts)
-    model.outward.calibrate(emits, _expected(request.anchor, anchor_emits))
-    model.inward.calibrate(anchor_emits, _expected(request, emits))
+    emits = emitted(model, context.texts)
+    model.outward.calibrate(emits, _expected(context.anchor, anchor_emits))
+    model.inward.calibrate(anchor_emits, _expected(context, emits))
 
 
-def _expected(request: Request, emits: Statistics) -> Statistics:
+def _expected(context: BuildContext, emits: Statistics) -> Statistics:
     """A trained decoder expects what its own encoder emits; an untrained one, what a fresh LayerNorm does."""
-    return Statistics.standard(len(emits.mean)) if request.spec.new else emits
+    return Statistics.standard(len(emits.mean)) if context.spec.new else emits
 
 
 @torch.no_grad()

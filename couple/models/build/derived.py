@@ -1,8 +1,8 @@
 """The config of a model that `derive`s from a frozen body."""
 
+from couple.models.build.context import MACHINE_TAG, BuildContext, Configured
 from couple.models.build.own_vocabulary import language_tag, learn_vocabulary, own_control_tokens
 from couple.models.build.pretrained import tag_like
-from couple.models.build.request import MACHINE_TAG, Configured, Request
 from couple.models.config import Ids, ModelConfig
 from couple.models.framing import ModelTokenizer
 from couple.spec import defaults
@@ -10,30 +10,30 @@ from couple.spec.schema import Derive
 from langbins.languages import best_match
 
 
-def configure_derived(request: Request, derive: Derive, body: Configured) -> Configured:
+def configure_derived(context: BuildContext, derive: Derive, body: Configured) -> Configured:
     base = body.config.control
     if not body.assets.family.has_encoder:
-        raise request.error(f'"{derive.from_}" is decoder-only, so nothing can derive from it. Fine-tune it.')
+        raise context.error(f'"{derive.from_}" is decoder-only, so nothing can derive from it. Fine-tune it.')
     if body.config.body:
-        raise request.error(
+        raise context.error(
             f'"{derive.from_}" is itself derived. Derive from its body, "{body.config.body}".'
         )
-    default = [code for code in request.unclaimed() if not best_match(code, base.languages)]
-    reads, writes = request.languages(default, default)
+    default = [code for code in context.unclaimed() if not best_match(code, base.languages)]
+    reads, writes = context.languages(default, default)
     opening = body.assets.family.source_opening(body.assets.network_config(), body.assets.tokenizer)
-    start, origin, tags_sources = _tag_place(request, derive, body)
+    start, origin, tags_sources = _tag_place(context, derive, body)
 
     # The body's other control ids and its prompts are borrowed token for token, with their embeddings.
-    requests = _body_requests(request, body)
+    requests = _body_requests(context, body)
     borrowed = sorted({*start, *opening, *(index for ids in requests.values() for index in ids)} - {base.end})
-    tags = {language: language_tag(language) for language in [*writes, *reads, *request.texts.languages]}
-    varieties = request.variety_tags(writes)
+    tags = {language: language_tag(language) for language in [*writes, *reads, *context.texts.languages]}
+    varieties = context.variety_tags(writes)
     controls = dict.fromkeys(tags.values(), origin) | {MACHINE_TAG: list(base.machine_mark)}
     controls |= {tag: origin for named in varieties.values() for tag in named.values()}
     controls |= {f"<body:{index}>": [index] for index in borrowed}
-    characters = request.texts.characters([*reads, *writes])
+    characters = context.texts.characters([*reads, *writes])
     size = derive.vocab_size or defaults.vocabulary_size(characters, derived=True)
-    recipe = learn_vocabulary(request, size, [*reads, *writes], controls)
+    recipe = learn_vocabulary(context, size, [*reads, *writes], controls)
     assets = body.assets.as_body().changed(recipe)
     tokenizer = assets.tokenizer
 
@@ -53,7 +53,7 @@ def configure_derived(request: Request, derive: Derive, body: Configured) -> Con
     # After a padding token, which gets no position in NLLB, a CTranslate2 export would go on differently.
     banned = (*own(tuple(borrowed)), control.pad)
     control = control.model_copy(update={"usual_target": base.usual_target, "banned": banned})
-    control = request.with_varieties(control, varieties, tokenizer)
+    control = context.with_varieties(control, varieties, tokenizer)
     config = ModelConfig(
         body=derive.from_,
         vocabulary=(recipe,),
@@ -61,29 +61,29 @@ def configure_derived(request: Request, derive: Derive, body: Configured) -> Con
         control=control,
         adapts_encoder=derive.adapt_encoder,
     )
-    return Configured(config, assets, request.spec.with_values(derive=derive.with_values(vocab_size=size)))
+    return Configured(config, assets, context.spec.with_values(derive=derive.with_values(vocab_size=size)))
 
 
-def _tag_place(request: Request, derive: Derive, body: Configured) -> tuple[Ids, list[int], bool]:
+def _tag_place(context: BuildContext, derive: Derive, body: Configured) -> tuple[Ids, list[int], bool]:
     """The decoder's ids before a tag, the ids that a tag starts from, and whether sources have one."""
     family, config = body.assets.family, body.config
     if config.has_own_vocabulary:
         # Only the tags of the languages that it writes were ever trained.
         written = {language: config.tags[language] for language in config.control.writes}
-        return (), tag_like(request, body.assets.tokenizer, written, derive.like), False
+        return (), tag_like(context, body.assets.tokenizer, written, derive.like), False
     tags = {**family.tags(body.assets.tokenizer), **config.tags} if family.tags_name == "each side" else {}
     start, origin = (
         family.decoder_opening(body.assets.network_config()),
-        tag_like(request, body.assets.tokenizer, tags, derive.like),
+        tag_like(context, body.assets.tokenizer, tags, derive.like),
     )
     return (start, origin, True) if tags else (start[:-1], [start[-1]], False)
 
 
-def _body_requests(request: Request, body: Configured) -> dict[str, Ids]:
+def _body_requests(context: BuildContext, body: Configured) -> dict[str, Ids]:
     """How the body's encoder asks for each target that this run may need."""
     base = body.config.control
     if base.usual_target is None:
         return {}
     tokenizer = ModelTokenizer(base, body.assets.tokenizer)
-    targets = [base.usual_target, *filter(None, map(tokenizer.writes, request.texts.languages))]
+    targets = [base.usual_target, *filter(None, map(tokenizer.writes, context.texts.languages))]
     return {target: tokenizer.request(next(iter(base.reads), "en"), target).prefix for target in targets}

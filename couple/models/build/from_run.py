@@ -2,81 +2,81 @@
 
 from collections.abc import Mapping
 
-from couple.models.assets import Assets
 from couple.models.build.characters import with_characters
+from couple.models.build.context import BuildContext, Configured
 from couple.models.build.pretrained import configure_pretrained
-from couple.models.build.request import Configured, Request
 from couple.models.config import SIDES, ModelConfig
 from couple.models.model import Model, SavedModel
 from couple.models.restore import SystemState, identity
+from couple.pretrained.files import ModelFiles
 from couple.spec.values import suggestion
 from langbins.languages import best_match
 
 
 def configure_from_run(
-    request: Request, saved: SystemState, name: str, earlier: Mapping[str, Model]
+    context: BuildContext, saved: SystemState, name: str, earlier: Mapping[str, Model]
 ) -> Configured:
     """`name` is the model's name in `saved`; `earlier` are the models before it in the new spec."""
     if name not in saved.manifest.models:
-        raise request.error(
+        raise context.error(
             f'{saved.folder} has no model "{name}". {suggestion(name, list(saved.manifest.models))}'
         )
     config = saved.manifest.models[name]
-    if request.is_frozen:
+    if context.is_frozen:
         config = config.model_copy(update={"control": saved.manifest.learned(name)})
     if name != saved.anchor:
         trained = tuple(side for side in SIDES if side in saved.manifest.skills(name))
-        config = _placed(request, saved, config, earlier).model_copy(update={"trained_bridges": trained})
+        config = _placed(context, saved, config, earlier).model_copy(update={"trained_bridges": trained})
     start = SavedModel(config, saved.tensors_of(name))
-    if config.has_own_vocabulary and "extend" in request.spec.vocabulary:
-        start = with_characters(start, request.texts.characters(config.control.languages))
+    if config.has_own_vocabulary and "extend" in context.spec.vocabulary:
+        start = with_characters(start, context.texts.characters(config.control.languages))
         config = start.config
-    assets = Assets.of(config, earlier[config.body].assets if config.body else None)
+    assets = ModelFiles.of(config, earlier[config.body].assets if config.body else None)
     if config.source:
-        return configure_pretrained(request, assets, config)._replace(saved=start)
-    return Configured(_restricted(request, config), assets, request.spec, start)
+        return configure_pretrained(context, assets, config)._replace(saved=start)
+    return Configured(_restricted(context, config), assets, context.spec, start)
 
 
 def _placed(
-    request: Request, saved: SystemState, config: ModelConfig, earlier: Mapping[str, Model]
+    context: BuildContext, saved: SystemState, config: ModelConfig, earlier: Mapping[str, Model]
 ) -> ModelConfig:
     """The config among this spec's models, which must hold the same anchor and body."""
     present = {name: identity(model.config, model.stored_tensors()) for name, model in earlier.items()}
     anchor = next(iter(present), None)
     if anchor is None or present[anchor] != saved.identity(saved.anchor):
-        raise request.error(
+        raise context.error(
             f"It was trained on another anchor than this spec's. List that one first, as "
             f'{{"from": {{"run": "{saved.folder}", "model": "{saved.anchor}"}}}}.'
         )
-    if request.is_frozen and not request.anchor.is_frozen:
-        request.warn("Training the anchor moves the space that it was trained in. Freeze the anchor too.")
+    if context.is_frozen and not context.anchor.is_frozen:
+        context.warn("Training the anchor moves the space that it was trained in. Freeze the anchor too.")
     body = None
     if config.body:
         body = next((name for name, found in present.items() if found == saved.identity(config.body)), None)
-        if body is None or not request.other(body).is_frozen:
-            raise request.error(
+        if body is None or not context.other(body).is_frozen:
+            raise context.error(
                 f'It derives from "{config.body}" of {saved.folder}. List that before it, frozen.'
             )
-    if request.spec.bridge != "auto":
-        raise request.error('It brings its bridges along. Remove "bridge".')
+    if context.spec.bridge != "auto":
+        raise context.error('It brings its bridges along. Remove "bridge".')
     return config.model_copy(update={"body": body})
 
 
-def _restricted(request: Request, config: ModelConfig) -> ModelConfig:
+def _restricted(context: BuildContext, config: ModelConfig) -> ModelConfig:
     """The config with only the languages that the spec gives the model."""
     control = config.control
-    if "trim" in request.spec.vocabulary or request.spec.prompt:
-        raise request.error('It has its own vocabulary and tags, so it takes no "trim" or "prompt".')
-    if request.spec.vocabulary and request.is_frozen:
-        raise request.error('New characters must be learned. Give it "train": "all", or no "vocabulary".')
+    if "trim" in context.spec.vocabulary or context.spec.prompt:
+        raise context.error('It has its own vocabulary and tags, so it takes no "trim" or "prompt".')
+    if context.spec.vocabulary and context.is_frozen:
+        raise context.error('New characters must be learned. Give it "train": "all", or no "vocabulary".')
     update = {}
     for side, wanted in zip(
-        ("reads", "writes"), request.languages([*control.reads], [*control.writes]), strict=True
+        ("reads", "writes"), context.languages([*control.reads], [*control.writes]), strict=True
     ):
         own = getattr(control, side)
         for language in wanted:
-            if not best_match(language, control.languages if request.spec.languages else own):
-                raise request.error(
+            if not best_match(language, control.languages if context.spec.languages else own):
+                raise context.error(
                     f'It {side} {", ".join(own) or "nothing"}, not "{language}". '
                     "Give that language a model of its own."
                 )

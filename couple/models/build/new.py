@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from couple.models.assets import Assets
+from couple.models.build.context import MACHINE_TAG, BuildContext, Configured
 from couple.models.build.own_vocabulary import language_tag, learn_vocabulary, own_control_tokens
-from couple.models.build.request import MACHINE_TAG, Configured, Request
 from couple.models.config import ModelConfig, Source
-from couple.models.hub import load_config
+from couple.pretrained.files import ModelFiles
+from couple.pretrained.hub import load_config
 from couple.spec import defaults
 from couple.spec.schema import New
 
@@ -22,36 +22,36 @@ _CONFIG_NAMES = {
 }
 
 
-def configure_new(request: Request, new: New, earlier: Mapping[str, Configured]) -> Configured:
-    default = request.unclaimed()
-    reads, writes = request.languages(default, default)
-    new = _sized(request, new, earlier)
+def configure_new(context: BuildContext, new: New, earlier: Mapping[str, Configured]) -> Configured:
+    default = context.unclaimed()
+    reads, writes = context.languages(default, default)
+    new = _sized(context, new, earlier)
     # A decoder that is told on the source side may have to be asked for any language of the data.
-    tags = {language: language_tag(language) for language in [*writes, *request.texts.languages]}
-    varieties = request.variety_tags(writes)
+    tags = {language: language_tag(language) for language in [*writes, *context.texts.languages]}
+    varieties = context.variety_tags(writes)
     controls = [*tags.values(), MACHINE_TAG, *(tag for named in varieties.values() for tag in named.values())]
-    size = new.vocab_size or defaults.vocabulary_size(request.texts.characters([*reads, *writes]))
-    recipe = learn_vocabulary(request, size, [*reads, *writes], {tag: [] for tag in controls})
+    size = new.vocab_size or defaults.vocabulary_size(context.texts.characters([*reads, *writes]))
+    recipe = learn_vocabulary(context, size, [*reads, *writes], {tag: [] for tag in controls})
     tokenizer = recipe.tokenizer(None)
     ids = {language: (tokenizer.convert_tokens_to_ids(tag),) for language, tag in tags.items()}
     control = own_control_tokens(
         tokenizer, dict.fromkeys(reads, ()), {code: ids[code] for code in writes}, ids, _POSITIONS
     )
-    control = request.with_varieties(control, varieties, tokenizer)
+    control = context.with_varieties(control, varieties, tokenizer)
     architecture = _architecture(new, len(tokenizer))
-    dropout = defaults.NEW_DROPOUT if request.spec.dropout is None else request.spec.dropout
+    dropout = defaults.NEW_DROPOUT if context.spec.dropout is None else context.spec.dropout
     return Configured(
         ModelConfig(architecture=architecture, vocabulary=(recipe,), tags=tags, control=control),
-        Assets.new(architecture, tokenizer),
-        request.spec.with_values(new=new.with_values(vocab_size=size), dropout=dropout),
+        ModelFiles.new(architecture, tokenizer),
+        context.spec.with_values(new=new.with_values(vocab_size=size), dropout=dropout),
     )
 
 
-def _sized(request: Request, new: New, earlier: Mapping[str, Configured]) -> New:
+def _sized(context: BuildContext, new: New, earlier: Mapping[str, Configured]) -> New:
     """The sizes that the spec gives, else those of its `architecture`, else the defaults."""
     if name := new.architecture:
-        if name in request.whole.models and name not in earlier:
-            raise request.error(f'"architecture" names "{name}", so list that model before this one.')
+        if name in context.whole.models and name not in earlier:
+            raise context.error(f'"architecture" names "{name}", so list that model before this one.')
         config = earlier[name].assets.base_config if name in earlier else load_config(Source(name=name))
         for size, names in _CONFIG_NAMES.items():
             found = next(filter(None, (getattr(config, name, None) for name in names)), None)
@@ -59,7 +59,7 @@ def _sized(request: Request, new: New, earlier: Mapping[str, Configured]) -> New
     new = defaults.new_sizes(new, next((model.assets.width for model in earlier.values()), None))
     assert new.width and new.heads
     if new.width % new.heads or new.width < 4:
-        raise request.error(
+        raise context.error(
             f"The width ({new.width}) must be at least 4, and a multiple of the heads ({new.heads})."
         )
     return new

@@ -7,7 +7,7 @@ is given or, in a new model, of the start token, so it costs no position.
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from couple.models.build.request import MACHINE_TAG, Request
+from couple.models.build.context import MACHINE_TAG, BuildContext
 from couple.models.config import ControlTokens, Ids
 from couple.models.stand_ins import with_stand_ins
 from couple.vocab import TEXT_RULES, Own
@@ -19,11 +19,11 @@ def language_tag(language: str) -> str:
 
 
 def learn_vocabulary(
-    request: Request, size: int, languages: list[str], tags: Mapping[str, Sequence[int]]
+    context: BuildContext, size: int, languages: list[str], tags: Mapping[str, Sequence[int]]
 ) -> Own:
-    texts = request.texts
+    texts = context.texts
     if not texts.columns(languages):
-        raise request.error(
+        raise context.error(
             f"The training data has no text in {', '.join(dict.fromkeys(languages))} to learn a "
             f"vocabulary from. It holds {', '.join(texts.languages)}."
         )
@@ -36,8 +36,8 @@ def learn_vocabulary(
     try:
         recipe = texts.learned(Own, languages, [size, tags], learn)
     except InputError as error:
-        raise request.error(str(error)) from None
-    return with_stand_ins(recipe, size) if request.whole.training.stand_ins else recipe
+        raise context.error(str(error)) from None
+    return with_stand_ins(recipe, size) if context.whole.training.stand_ins else recipe
 
 
 def own_control_tokens(

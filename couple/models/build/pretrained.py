@@ -4,26 +4,28 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from couple.models.assets import Assets
-from couple.models.build.request import Configured, Request
+from couple.families.chat import with_chat
+from couple.models.build.context import BuildContext, Configured
 from couple.models.config import ControlTokens, ModelConfig
-from couple.models.families.chat import with_chat
 from couple.models.framing import ModelTokenizer
+from couple.pretrained.files import ModelFiles
 from couple.spec import defaults
 from couple.vocab import Codec, Extension, Recipe, Trim
 from langbins.languages import best_match, english_name, near
 
 
-def configure_pretrained(request: Request, assets: Assets, earlier: ModelConfig | None = None) -> Configured:
+def configure_pretrained(
+    context: BuildContext, assets: ModelFiles, earlier: ModelConfig | None = None
+) -> Configured:
     """`earlier` is the config that the model had in another run."""
-    spec = request.spec
+    spec = context.spec
     published = {**assets.family.tags(assets.tokenizer), **(earlier.tags if earlier else {})}
     if earlier:
         own = list(earlier.control.reads), list(earlier.control.writes)
     else:
         own = assets.family.own_languages(assets, published)
-    reads, writes = _languages(request, assets, own)
-    tags, new_tags = _tags(request, assets, published, reads, writes)
+    reads, writes = _languages(context, assets, own)
+    tags, new_tags = _tags(context, assets, published, reads, writes)
     added = [language for language, tag in tags.items() if tag in new_tags]
     if "extend" in spec.vocabulary and all(own):
         added += [code for code in (*reads, *writes) if not best_match(code, [*own[0], *own[1]])]
@@ -32,7 +34,7 @@ def configure_pretrained(request: Request, assets: Assets, earlier: ModelConfig 
     if usual and usual in published:
         tags.setdefault(usual, published[usual])
     prompt = spec.prompt if spec.prompt is not None or earlier is None else earlier.control.prompt
-    varieties = request.variety_tags(writes) if "extend" in spec.vocabulary else {}
+    varieties = context.variety_tags(writes) if "extend" in spec.vocabulary else {}
     recipes: list[Recipe] = []
 
     def control() -> ControlTokens:
@@ -44,26 +46,26 @@ def configure_pretrained(request: Request, assets: Assets, earlier: ModelConfig 
 
     if "extend" in spec.vocabulary:
         new_tags |= {tag: [] for named in varieties.values() for tag in named.values()}
-        recipes.append(_extension(request, assets, [*reads, *writes], new_tags))
+        recipes.append(_extension(context, assets, [*reads, *writes], new_tags))
         assets = assets.changed(recipes[-1])
     if earlier:
         for language, named in earlier.control.varieties.items():
             kept = {name: assets.tokenizer.convert_ids_to_tokens(index) for name, index in named.items()}
             varieties[language] = kept | varieties.get(language, {})
     if "trim" in spec.vocabulary:
-        recipes.append(_trim(request, assets, request.with_varieties(control(), varieties, assets.tokenizer)))
+        recipes.append(_trim(context, assets, context.with_varieties(control(), varieties, assets.tokenizer)))
         assets = assets.changed(recipes[-1])
-    framed = request.with_varieties(control(), varieties, assets.tokenizer)
+    framed = context.with_varieties(control(), varieties, assets.tokenizer)
     if assets.family.chats and assets.tokenizer.chat_template and not (earlier or framed.chat):
-        request.warn("Its chat template renders no question and answer, so the prompt is used without it.")
+        context.warn("Its chat template renders no question and answer, so the prompt is used without it.")
     if getattr(assets.base_tokenizer, "legacy_behaviour", False) and not earlier:
-        request.warn(
+        context.warn(
             "Its tokenizer has legacy_behaviour, which puts the language tag last. couple puts it first, as "
             "NLLB was trained. If this copy was fine-tuned the other way, start from the published model."
         )
     if earlier and not recipes:
         framed = framed.model_copy(update={"usual_variety": earlier.control.usual_variety})
-    if earlier and request.is_frozen and not recipes:
+    if earlier and context.is_frozen and not recipes:
         framed = framed.model_copy(update={"text_rules": earlier.control.text_rules})
     config = (earlier or ModelConfig(source=assets.source, control=framed)).model_copy(
         update={
@@ -74,14 +76,14 @@ def configure_pretrained(request: Request, assets: Assets, earlier: ModelConfig 
         }
     )
     if spec.prompt is not None and not tags and len(writes) > 1 and "{target_name}" not in spec.prompt:
-        request.warn(
+        context.warn(
             f"The prompt has no {{target_name}}, so it asks for {', '.join(writes)} in the same words. "
             'Add the field, or list one language under "writes".'
         )
     return Configured(config, assets, spec)
 
 
-def under_first_rules(config: ModelConfig, assets: Assets) -> ModelConfig:
+def under_first_rules(config: ModelConfig, assets: ModelFiles) -> ModelConfig:
     """The config as version 1 of the text rules gave it, when no chat template was used."""
     control, family = config.control, assets.family.first_version()
     if control.chat or family is not assets.family:
@@ -91,34 +93,34 @@ def under_first_rules(config: ModelConfig, assets: Assets) -> ModelConfig:
     return config.model_copy(update={"control": control.model_copy(update={"text_rules": 1})})
 
 
-def tag_like(request: Request, tokenizer: Any, tags: Mapping[str, str], like: str | None) -> list[int]:
+def tag_like(context: BuildContext, tokenizer: Any, tags: Mapping[str, str], like: str | None) -> list[int]:
     """The ids that a new language's tag starts from: that of `like`, else all."""
     if like and tags:
         if not (found := best_match(like, tags)):
-            raise request.error(
+            raise context.error(
                 f'"like" must be a language that the underlying model has a tag for, not "{like}".'
                 f"{_near(like, tags)}"
             )
         return [tokenizer.convert_tokens_to_ids(tags[found])]
     if like:
-        request.warn('"like" has no effect, since the decoder has no language tags to start from.')
+        context.warn('"like" has no effect, since the decoder has no language tags to start from.')
     return tokenizer.convert_tokens_to_ids(sorted(set(tags.values())))
 
 
 def _languages(
-    request: Request, assets: Assets, own: tuple[list[str], list[str]]
+    context: BuildContext, assets: ModelFiles, own: tuple[list[str], list[str]]
 ) -> tuple[list[str], list[str]]:
     """`own` is what the model reads and writes so far."""
-    spec = request.spec
+    spec = context.spec
     known = [*own[0], *own[1]]
-    unclaimed = request.unclaimed()
+    unclaimed = context.unclaimed()
     added = [code for code in unclaimed if not best_match(code, known)] if "extend" in spec.vocabulary else []
     from_hub = isinstance(spec.from_, str)
     usual = [unclaimed if from_hub and not side else [*side, *added] for side in own]
     if "trim" in spec.vocabulary:
-        usual = [[code for code in side if request.texts.columns([code])] for side in usual]
-    chosen = request.languages(*usual)
-    if spec.languages and all(own) and (request.is_frozen or assets.family.one_way):
+        usual = [[code for code in side if context.texts.columns([code])] for side in usual]
+    chosen = context.languages(*usual)
+    if spec.languages and all(own) and (context.is_frozen or assets.family.one_way):
         # "languages" restricts: t5-small does not come to write English because it reads it.
         reads, writes = (
             [code for code in codes if best_match(code, side) or not best_match(code, known)]
@@ -129,27 +131,27 @@ def _languages(
 
 
 def _tags(
-    request: Request,
-    assets: Assets,
+    context: BuildContext,
+    assets: ModelFiles,
     published: Mapping[str, str],
     reads: Sequence[str],
     writes: Sequence[str],
 ) -> tuple[dict[str, str], dict[str, list[int]]]:
     """Each language's tag, and for the tags that must be added, the ids that they start from."""
-    start = tag_like(request, assets.tokenizer, published, request.spec.like)
+    start = tag_like(context, assets.tokenizer, published, context.spec.like)
     if not published:
         return {}, {}
-    if request.spec.prompt:
-        raise request.error(f'A {assets.family.name} model with language tags takes no "prompt". Remove it.')
+    if context.spec.prompt:
+        raise context.error(f'A {assets.family.name} model with language tags takes no "prompt". Remove it.')
     tags, new = {}, {}
     for language in [*writes, *reads] if assets.family.tags_name == "each side" else writes:
         if found := best_match(language, published):
             tags[language] = published[found]
-        elif "extend" in request.spec.vocabulary:
+        elif "extend" in context.spec.vocabulary:
             tags[language] = assets.family.new_tag(language)
             new[tags[language]] = start
         else:
-            raise request.error(
+            raise context.error(
                 f'The model has no tag for "{language}".{_near(language, published)} To add the language, '
                 'set "vocabulary": "extend", or give it a model of its own with "derive".'
             )
@@ -163,9 +165,9 @@ def _near(language: str, known: Mapping[str, str]) -> str:
 
 
 def _extension(
-    request: Request, assets: Assets, languages: list[str], tags: dict[str, list[int]]
+    context: BuildContext, assets: ModelFiles, languages: list[str], tags: dict[str, list[int]]
 ) -> Extension:
-    texts = request.texts
+    texts = context.texts
     size = defaults.vocabulary_size(texts.characters(languages)) // 2
     present = assets.tokenizer.get_vocab()
     tags = {tag: ids for tag, ids in tags.items() if tag not in present}
@@ -178,10 +180,10 @@ def _extension(
     return texts.learned(Extension, languages, [Codec(assets.tokenizer).fingerprint, size, tags], learn)
 
 
-def _trim(request: Request, assets: Assets, control: ControlTokens) -> Trim:
-    texts, languages = request.texts, control.languages
+def _trim(context: BuildContext, assets: ModelFiles, control: ControlTokens) -> Trim:
+    texts, languages = context.texts, control.languages
     if unseen := [language for language in languages if not texts.columns([language])]:
-        request.warn(f"The data has no text in {', '.join(unseen)}, so trimming keeps no pieces for it.")
+        context.warn(f"The data has no text in {', '.join(unseen)}, so trimming keeps no pieces for it.")
     frames = chain(control.reads.values(), control.writes.values(), control.requests.values())
     keep = {index for ids in (*frames, control.machine_mark) for index in ids}
     keep |= {index for named in control.varieties.values() for index in named.values()}

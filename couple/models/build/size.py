@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from couple.models.build.request import Configured, Request
-from couple.models.weights import empty_network
+from couple.models.build.context import BuildContext, Configured
+from couple.pretrained.weights import empty_network
 
 
 @dataclass(frozen=True)
@@ -18,14 +18,14 @@ class Size:
         return Size(self.trained + other.trained, self.stored + other.stored)
 
 
-def size_of(request: Request, model: Configured, anchor_width: int) -> Size:
+def size_of(context: BuildContext, model: Configured, anchor_width: int) -> Size:
     """Near enough to tell whether it fits."""
     config, assets = model.config, model.assets
     counts: Counter[str] = Counter()
     if config.bridge_layers is not None:
         widths = assets.width, anchor_width
         counts["bridges"] = 2 * widths[0] * widths[1] + 8 * config.bridge_layers * sum(w * w for w in widths)
-    if config.architecture or not request.is_frozen:
+    if config.architecture or not context.is_frozen:
         net = empty_network(assets.family, assets.base_config)
         rows = len(net.get_input_embeddings().weight)
         for weight, part in assets.family.parts(net):
@@ -35,7 +35,7 @@ def size_of(request: Request, model: Configured, anchor_width: int) -> Size:
             counts[part] += 0 if config.body else weight.numel()
             sets = 1 + (config.adapts_encoder and part == "encoder")
             counts["adapters"] += sets * (config.lora_rank or 0) * sum(weight.shape) * (weight.ndim == 2)
-    parts = {part for trained in request.whole.trains(request.name) for part in request.spec.parts(trained)}
+    parts = {part for trained in context.whole.trains(context.name) for part in context.spec.parts(trained)}
     trained = sum(counts[part] for part in parts | {"bridges"})
     brought = sum(tensor.numel() for tensor in model.saved.tensors.values()) if model.saved else 0
     return Size(trained, max(counts.total() if config.architecture else trained, brought))

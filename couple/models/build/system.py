@@ -8,14 +8,13 @@ from functools import cached_property
 
 import torch
 
-from couple.models.assets import Assets
 from couple.models.bridge import Statistics
 from couple.models.build.bridges import bridge_layers, calibrate_bridges, emitted
+from couple.models.build.context import MACHINE_TAG, BuildContext, Configured
 from couple.models.build.derived import configure_derived
 from couple.models.build.from_run import configure_from_run
 from couple.models.build.new import configure_new
 from couple.models.build.pretrained import configure_pretrained
-from couple.models.build.request import MACHINE_TAG, Configured, Request
 from couple.models.build.size import Size, size_of
 from couple.models.build.texts import Texts
 from couple.models.config import Manifest, Source
@@ -23,6 +22,7 @@ from couple.models.dropout import has_dropout
 from couple.models.model import Model
 from couple.models.restore import SystemState, carry_over
 from couple.models.system import System
+from couple.pretrained.files import ModelFiles
 from couple.spec.loading import load_spec
 from couple.spec.schema import ModelSpec, RunModel, Spec
 
@@ -42,7 +42,7 @@ def build_system(
     """
     builder = _Builder(spec, texts, saved, weightless)
     for name in spec.models:
-        builder.configure(Request(name, spec, texts))
+        builder.configure(BuildContext(name, spec, texts))
     if admit:
         admit(builder.size())
     models = builder.built()
@@ -68,25 +68,25 @@ class _Builder:
     configured: dict[str, Configured] = field(default_factory=dict)
     _models: dict[str, Model] = field(default_factory=dict)
 
-    def configure(self, request: Request) -> None:
-        configured = self._as_given(request)
+    def configure(self, context: BuildContext) -> None:
+        configured = self._as_given(context)
         added: dict[str, int | None] = {}
-        if (request.wants_adapters or request.spec.derive) and not configured.config.lora_rank:
-            added["lora_rank"] = request.spec.lora_rank
-        if self.configured and not _brings_bridges(request, self.saved):
-            added["bridge_layers"] = bridge_layers(request, configured, self._anchor.assets)
-        self.configured[request.name] = configured._replace(config=configured.config.model_copy(update=added))
+        if (context.wants_adapters or context.spec.derive) and not configured.config.lora_rank:
+            added["lora_rank"] = context.spec.lora_rank
+        if self.configured and not _brings_bridges(context, self.saved):
+            added["bridge_layers"] = bridge_layers(context, configured, self._anchor.assets)
+        self.configured[context.name] = configured._replace(config=configured.config.model_copy(update=added))
 
     def size(self) -> Size:
         sizes = (
-            size_of(Request(name, self.spec, self.texts), configured, self._anchor.assets.width)
+            size_of(BuildContext(name, self.spec, self.texts), configured, self._anchor.assets.width)
             for name, configured in self.configured.items()
         )
         return sum(sizes, Size())
 
     def built(self) -> dict[str, Model]:
         for name in list(self.configured)[len(self._models) :]:
-            self._models[name] = self._build(Request(name, self.spec, self.texts))
+            self._models[name] = self._build(BuildContext(name, self.spec, self.texts))
         return self._models
 
     @property
@@ -97,35 +97,35 @@ class _Builder:
     def _anchor_emits(self) -> Statistics:
         return emitted(next(iter(self._models.values())), self.texts)
 
-    def _as_given(self, request: Request) -> Configured:
-        spec = request.spec
+    def _as_given(self, context: BuildContext) -> Configured:
+        spec = context.spec
         if spec.new:
-            return configure_new(request, spec.new, self.configured)
+            return configure_new(context, spec.new, self.configured)
         if spec.derive:
-            return configure_derived(request, spec.derive, self.configured[spec.derive.from_])
+            return configure_derived(context, spec.derive, self.configured[spec.derive.from_])
         if isinstance(spec.from_, RunModel):
             for model in self.built().values():
                 model.pin_source()
-            return configure_from_run(request, self.saved[spec.from_.run], spec.from_.model, self._models)
-        assets = Assets.published(Source(name=spec.from_ or "", revision=spec.revision))
+            return configure_from_run(context, self.saved[spec.from_.run], spec.from_.model, self._models)
+        assets = ModelFiles.published(Source(name=spec.from_ or "", revision=spec.revision))
         if MACHINE_TAG in assets.tokenizer.added_tokens_encoder:
-            raise request.error(
+            raise context.error(
                 f"{spec.from_} is the export of a new or derived model, whose tags only its run knows. "
                 'Give {"run": RUN_OR_PACK, "model": NAME} as "from".'
             )
-        return configure_pretrained(request, assets)
+        return configure_pretrained(context, assets)
 
-    def _build(self, request: Request) -> Model:
-        config, assets, spec, saved = self.configured[request.name]
+    def _build(self, context: BuildContext) -> Model:
+        config, assets, spec, saved = self.configured[context.name]
         # An earlier run's models are recognised by their weights, and so are those that they sit on.
         weightless = self.weightless and (not self.saved or spec.new is not None)
-        fresh_bridges = config.bridge_layers is not None and not _brings_bridges(request, self.saved)
-        with _reproducible(self.spec.training.seed, request.name):
+        fresh_bridges = config.bridge_layers is not None and not _brings_bridges(context, self.saved)
+        with _reproducible(self.spec.training.seed, context.name):
             model = Model(config, assets, self._models, saved, weightless=weightless)
             if self._models and fresh_bridges and not self.weightless:
-                calibrate_bridges(request, model, self._anchor_emits)
+                calibrate_bridges(context, model, self._anchor_emits)
         if spec.dropout and not (model.family.has_encoder or has_dropout(model.net)):
-            request.warn('"dropout" has no effect, since this architecture has none between its layers.')
+            context.warn('"dropout" has no effect, since this architecture has none between its layers.')
         return model
 
 
@@ -150,8 +150,8 @@ def _reproducible(seed: int, name: str) -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def _brings_bridges(request: Request, saved: Mapping[str, SystemState]) -> bool:
-    origin = request.spec.from_
+def _brings_bridges(context: BuildContext, saved: Mapping[str, SystemState]) -> bool:
+    origin = context.spec.from_
     return isinstance(origin, RunModel) and origin.model != saved[origin.run].anchor
 
 

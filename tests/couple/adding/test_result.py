@@ -2,7 +2,7 @@ import pytest
 
 import couple
 from couple.adding.base import Base
-from couple.models.assets import Assets
+from couple.pretrained.files import ModelFiles
 from couple.runs.artifact import Artifact
 from tests import systems, tiny
 from tests.couple.adding.additions import table
@@ -26,9 +26,9 @@ def test_old_directions_are_compared_though_the_data_has_none_of_their_sources(t
 
 
 def test_a_revision_that_is_set_holds_from_the_first_look_at_the_model(monkeypatch):
-    asked, published = [], Assets.published
+    asked, published = [], ModelFiles.published
     monkeypatch.setattr(
-        Assets, "published", lambda source: asked.append(source.revision) or published(source)
+        ModelFiles, "published", lambda source: asked.append(source.revision) or published(source)
     )
     Base.of(Artifact.named(tiny.folder("nllb")), ["training.steps=1", "models.anchor.revision=v2"])
     assert asked == ["v2"]

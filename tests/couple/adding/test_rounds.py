@@ -11,7 +11,7 @@ import pytest
 import couple as api
 from benchmarks.forks import Forks
 from couple.adding.options import Addition, Effort
-from couple.adding.spec import write_spec
+from couple.adding.plan import write_spec
 from couple.prepare.corpora import open_store
 from couple.runs.artifact import Artifact
 from couple.runs.run import Run

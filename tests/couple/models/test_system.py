@@ -5,8 +5,8 @@ import torch
 from torch.nn.functional import cross_entropy
 from transformers.modeling_outputs import BaseModelOutput
 
+from couple.kernels import tune
 from couple.models.dropout import set_dropout
-from couple.models.fast import tune
 from couple.translate.engine import TorchEngine
 from langbins.directions import Direction, Route
 from tests import tiny

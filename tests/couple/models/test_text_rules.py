@@ -91,7 +91,7 @@ def test_a_resume_makes_its_machine_text_under_the_rules_that_it_started_with(tm
         return [ready.train[0].table.columns["de"][row] for row in (0, 1)], state
 
     with monkeypatch.context() as first_release:
-        first_release.setattr("couple.models.families.family.TEXT_RULES", 1)
+        first_release.setattr("couple.families.family.TEXT_RULES", 1)
         first_release.setattr("couple.models.build.pretrained.with_chat", lambda *_: None)
         earlier, stored = machine_text("first")
     stored.manifest.teacher_rules = 1

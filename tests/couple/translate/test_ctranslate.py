@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from couple import load
-from couple.models.families import Causal, Family
+from couple.families import Causal, Family
 from couple.translate.ctranslate import CTranslate2Engine
 from couple.translate.engine import TorchEngine
 from couple.translate.translator import Translator

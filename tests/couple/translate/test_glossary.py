@@ -1,7 +1,7 @@
 import pytest
 
+from couple.text.tokens import tokenize
 from couple.translate.glossary import Glossary, open_glossary
-from couple.translate.tokens import tokenize
 from langbins.directions import Direction
 from langbins.errors import InputError
 from tests.couple.translate.scripted import faults_in, translated

@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
-from couple.translate import sentences
+from couple.text import sentences
 from langbins.store.cleaning import normalise
 from tests.couple.translate.scripted import faults_in, translated
 

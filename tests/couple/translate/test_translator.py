@@ -7,9 +7,9 @@ from itertools import permutations
 import pytest
 
 import couple
+from couple.decoding.search import Output
 from couple.distributed.group import ProcessGroup
 from couple.evaluation.references import References
-from couple.models.search import Output
 from couple.runs.artifact import Artifact
 from couple.translate.faults import Remarks
 from couple.translate.loading import open_translator

@@ -1,0 +1,165 @@
+"""Decoding with Hugging Face models: what `generate` outputs, with a cap for each row, in less time.
+
+The model's `generation_config` is never read, so what a hub author put there has no effect.
+"""
+
+import inspect
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import Cache, PreTrainedModel
+from transformers.modeling_outputs import BaseModelOutput
+
+from couple.decoding.beam_cache import keep_beams
+from couple.decoding.search import Output, Search, beam_search
+
+
+def length_cap(source_tokens: int, ratio: float = 1.0) -> int:
+    """The most new tokens that an output may have, its end token included.
+
+    `ratio` is how many target tokens to expect for each source token: above 1 where the target
+    vocabulary is byte-level or fits its language badly, and the source vocabulary is compact.
+    """
+    return math.ceil(3 * ratio * source_tokens) + 16
+
+
+def decode(
+    net: PreTrainedModel,
+    memory: Tensor,
+    mask: Tensor,
+    prefix: Sequence[int],
+    caps: Sequence[int],
+    search: Search,
+) -> list[Output]:
+    """Decode encoder states `memory` (rows, tokens, width) with an encoder-decoder model's decoder.
+
+    `mask` marks the real tokens. Every output follows `prefix`: the decoder's start token and any tag.
+    """
+    caps = [min(cap, _room(net, len(prefix))) for cap in caps]
+    start = torch.tensor([list(prefix)], device=memory.device).expand(len(caps), -1)
+    with _evaluating(net):
+        return beam_search(_Decoder(net, memory, mask), start, caps, search)
+
+
+def continue_prompts(
+    net: PreTrainedModel, prompts: Sequence[Sequence[int]], caps: Sequence[int], search: Search
+) -> list[Output]:
+    """Continue each prompt with a decoder-only model. One that leaves no room gets a cut, empty output."""
+    caps = [min(cap, _room(net, len(prompt))) for prompt, cap in zip(prompts, caps, strict=True)]
+    outputs = [Output([], cut=True) for _ in prompts]
+    # Padding may leak into a recurrent state, so such a model gets prompts of one length at a time.
+    batches: dict[int, list[int]] = {}
+    is_recurrent = _is_recurrent(net)
+    for row in (row for row, cap in enumerate(caps) if cap > 0):
+        batches.setdefault(len(prompts[row]) if is_recurrent else 0, []).append(row)
+    for rows in batches.values():
+        width = max(len(prompts[row]) for row in rows)
+        padding = [width - len(prompts[row]) for row in rows]
+        start = [[search.pad] * count + list(prompts[row]) for row, count in zip(rows, padding, strict=True)]
+        mask = torch.arange(width) >= torch.tensor(padding)[:, None]
+        with _evaluating(net):
+            model = _Continuer(net, mask.to(net.device))
+            found = beam_search(
+                model, torch.tensor(start, device=net.device), [caps[row] for row in rows], search
+            )
+        for row, output in zip(rows, found, strict=True):
+            outputs[row] = output
+    return outputs
+
+
+def _is_recurrent(net: PreTrainedModel) -> bool:
+    """Or may be: a model that takes no positions. Hybrids of attention and recurrence mask their padding."""
+    takes_positions = "position_ids" in inspect.signature(net.forward).parameters
+    return not takes_positions or net.config.model_type == "recurrent_gemma"
+
+
+def _room(net: PreTrainedModel, used: int) -> int:
+    """How many tokens the model's positions leave after `used`. The last one written needs no position."""
+    return (getattr(net.config, "max_position_embeddings", None) or 2**31) - used + 1
+
+
+@contextmanager
+def _evaluating(net: PreTrainedModel) -> Iterator[None]:
+    training = [module for module in net.modules() if module.training]
+    for module in training:
+        module.training = False
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for module in training:
+            module.training = True
+
+
+def _cache_argument(output: Any) -> dict[str, Any]:
+    """The cache of a model's output, under the name by which this version of transformers takes it back."""
+    names = (name for name in ("cache", "past_key_values") if isinstance(output.get(name), Cache))
+    return {name: output[name] for name in islice(names, 1)}
+
+
+class _Decoder:
+    """An encoder-decoder model's decoder, with the cache of the beams that it is writing."""
+
+    def __init__(self, net: PreTrainedModel, memory: Tensor, mask: Tensor) -> None:
+        self.net, self.memory, self.mask = net, memory, mask
+        self.shape = torch.Size([len(mask), 1])
+        self.cache: dict[str, Any] = {}
+
+    def advance(self, tokens: Tensor) -> Tensor:
+        output = self.net(
+            encoder_outputs=BaseModelOutput(last_hidden_state=self.memory),
+            attention_mask=self.mask,
+            decoder_input_ids=tokens,
+            use_cache=True,
+            **self.cache,
+        )
+        self.cache = _cache_argument(output)
+        return output.logits[:, -1]
+
+    def keep(self, beams: Tensor) -> None:
+        (cache,) = self.cache.values()
+        keep_beams(cache.self_attention_cache, beams.flatten())
+        # The beams of a row share their source, so their order does not matter to the cross-attention.
+        if beams.shape != self.shape:
+            keep_beams(cache.cross_attention_cache, beams.flatten(), alike=self.shape[1])
+            self.shape = beams.shape
+            self.mask = self.mask[beams.flatten()]
+            # Its keys and values are cached by now, so only its shape is read.
+            self.memory = self.memory[:1].expand(beams.numel(), -1, -1)
+
+
+class _Continuer:
+    """A decoder-only model, with the cache of the beams that it is writing after left-padded prompts."""
+
+    def __init__(self, net: PreTrainedModel, mask: Tensor) -> None:
+        self.net, self.mask = net, mask
+        self.accepted, self.is_recurrent = inspect.signature(net.forward).parameters, _is_recurrent(net)
+        self.cache: dict[str, Any] = {}
+        # The tokens that no cache holds. A model with a cache of its own kind reads all of them each time.
+        self.uncached = mask.new_empty(len(mask), 0, dtype=torch.long)
+
+    def advance(self, tokens: Tensor) -> Tensor:
+        tokens = torch.cat([self.uncached, tokens], 1)
+        positions = (self.mask.cumsum(1) - 1).clamp(min=0)
+        optional = {"position_ids": positions[:, -tokens.shape[1] :], "logits_to_keep": 1}
+        output = self.net(
+            input_ids=tokens,
+            attention_mask=None if self.is_recurrent else self.mask,
+            use_cache=True,
+            **{name: value for name, value in optional.items() if name in self.accepted},
+            **self.cache,
+        )
+        self.cache = _cache_argument(output)
+        self.uncached = tokens[:, :0] if self.cache else tokens
+        self.mask = torch.nn.functional.pad(self.mask, (0, 1), value=True)
+        return output.logits[:, -1]
+
+    def keep(self, beams: Tensor) -> None:
+        for cache in self.cache.values():
+            cache.reorder_cache(beams.flatten())
+        self.mask, self.uncached = self.mask[beams.flatten()], self.uncached[beams.flatten()]

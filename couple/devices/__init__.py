@@ -1,0 +1,1 @@
+"""What depends on the device: its memory, its number types and its allocator."""

@@ -1,0 +1,135 @@
+"""Decoder-only models, which read a prompt and the source, and go on with the target."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from torch import Tensor, nn
+from transformers.models.auto import modeling_auto as auto
+
+from couple.decoding.search import Output, Search
+from couple.decoding.steppers import continue_prompts
+from couple.families.family import Family, start_token
+from couple.families.logits import LogitShape, measure_logits
+from couple.models.config import ControlTokens, Ids
+from langbins.errors import InputError
+from langbins.plan.bins import Example
+
+
+class Causal(Family):
+    """The family of decoder-only models, in which source and target share one sequence."""
+
+    name = "decoder-only (Llama, Gemma, Qwen and the other causal language models of transformers)"
+    auto_class = "AutoModelForCausalLM"
+    has_encoder = False
+    after_source = "\n"
+    prompt = "Translate {source_name} to {target_name}.\n{source}\n"
+    chats = True
+
+    def knows(self, model_type: str | None) -> bool:
+        # BERT and BART have causal classes too, which their checkpoints were not trained as.
+        return (
+            model_type in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+            and model_type not in auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES
+        )
+
+    def accepts(self, config: Any, tokenizer: Any) -> bool:
+        text_type = config.get_text_config().model_type
+        has_text_class = text_type in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+        return self.knows(config.model_type) and has_text_class and not config.is_encoder_decoder
+
+    def text_config(self, config: Any) -> Any:
+        return config.get_text_config()
+
+    def source_opening(self, config: Any, tokenizer: Any) -> Ids:
+        return start_token(tokenizer)
+
+    def positions(self, config: Any) -> int:
+        # ALiBi and recurrent models set no limit.
+        return getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", 2048)
+
+    def mend(self, net: Any) -> Any:
+        if net.config.get_text_config() is not net.config:
+            net = _text_model(net)
+        if hasattr(net.config, "rescale_every"):
+            net.config.rescale_every = 0  # or RWKV changes its weights whenever it translates
+        net.logit_shape = isinstance(net.get_output_embeddings(), nn.Linear) and measure_logits(net)
+        if not net.logit_shape:
+            raise InputError(
+                f'A "{net.config.model_type}" model is not supported, since its logits are more than a '
+                "linear map of its last states, scaled or capped. Use another model."
+            )
+        return net
+
+    def logit_shape(self, net: Any) -> LogitShape:
+        return net.logit_shape
+
+    def decoder_opening(self, config: Any) -> Ids:
+        return ()
+
+    def encoders(self, net: Any) -> list[nn.Module]:
+        return []
+
+    def decoder(self, net: Any) -> nn.Module:
+        return net.base_model
+
+    def source_closing(self, control: ControlTokens) -> Ids:
+        return ()
+
+    def source_room(self, free_positions: int) -> int:
+        return free_positions // 2
+
+    def target_start(self, source_tokens: Any) -> Any:
+        return source_tokens
+
+    def as_fed(self, example: Example) -> Example:
+        source = example.source
+        return Example(source[:0], np.concatenate([source, example.target]), len(source) + example.given)
+
+    def generate(
+        self,
+        net: Any,
+        sources: Sequence[np.ndarray],
+        encode: Callable[[], tuple[Any, Tensor]],
+        prefix: Ids,
+        caps: Sequence[int],
+        search: Search,
+    ) -> list[Output]:
+        return continue_prompts(net, [[*source.tolist(), *prefix] for source in sources], caps, search)
+
+
+class Gemma(Causal):
+    """Gemma's decoder-only models, whose states outgrow fp16."""
+
+    overflows_in_fp16 = True
+
+    def knows(self, model_type: str | None) -> bool:
+        return super().knows(model_type) and "gemma" in str(model_type)
+
+
+class Multimodal(Causal):
+    """Decoder-only models that transformers loads only together with their image encoder."""
+
+    auto_class = "AutoModelForImageTextToText"
+
+    def knows(self, model_type: str | None) -> bool:
+        return model_type in auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
+
+
+def _text_model(net: Any) -> Any:
+    """The language model inside a multimodal one, as a model of its own."""
+    stack = net.get_decoder()
+    with torch.device("meta"):
+        text = transformers.AutoModelForCausalLM.from_config(stack.config)
+    places = [name for name, child in text.named_children() if type(child) is type(stack)]
+    if not places:
+        raise InputError(
+            f'A "{net.config.model_type}" model is not supported, since its language model does not run '
+            "without its other parts. Use a model for text alone."
+        )
+    text.set_submodule(places[0], stack)
+    text.set_output_embeddings(net.get_output_embeddings())
+    text.config, text.generation_config = stack.config, net.generation_config
+    return text.eval()

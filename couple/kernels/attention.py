@@ -1,0 +1,59 @@
+"""Multi-head attention between packed states."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from couple.kernels.dropout import dropout
+from couple.kernels.layout import Layout
+
+
+def attend(
+    projected: tuple[Tensor, Tensor, Tensor],
+    queries: Layout,
+    keys: Layout,
+    *,
+    heads: int,
+    scale: float,
+    rate: float,
+    bias: Tensor | None = None,
+) -> Tensor:
+    """Mix packed values by packed queries and keys, with dropout at `rate` and `bias` on the scores."""
+    query, key, value = (
+        layout.split_heads(states, heads)
+        for states, layout in zip(projected, (queries, keys, keys), strict=True)
+    )
+    if keys.skips_padding:
+        # On sentences, a CPU's fused kernel gains nothing from more threads; plain products do.
+        mask = _additive_mask(keys, query.new_zeros(()) if bias is None else bias.to(query.dtype))
+        scores = torch.add(mask, _Scores.apply(query, key), alpha=scale)
+        return queries.merge_heads(dropout(scores.softmax(-1), rate) @ value)
+    fused_mask = None
+    if bias is not None:
+        fused_mask = _additive_mask(keys, bias.to(query.dtype))
+    elif not keys.causal:
+        fused_mask = keys.visible()
+    return queries.merge_heads(
+        nn.functional.scaled_dot_product_attention(
+            query, key, value, fused_mask, rate, is_causal=fused_mask is None, scale=scale
+        )
+    )
+
+
+def _additive_mask(keys: Layout, bias: Tensor) -> Tensor:
+    return torch.where(keys.visible(), bias, torch.finfo(bias.dtype).min).contiguous()
+
+
+class _Scores(torch.autograd.Function):
+    """`query @ key.mT`. Autograd would give the keys a transposed gradient, which is slow to pack."""
+
+    @staticmethod
+    def forward(ctx: Any, query: Tensor, key: Tensor) -> Tensor:
+        ctx.save_for_backward(query, key)
+        return query @ key.mT
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        query, key = (saved.to(gradient.dtype) for saved in ctx.saved_tensors)
+        return gradient @ key, gradient.mT @ query

@@ -1,0 +1,1 @@
+"""Fetches, loads and hashes pretrained models."""

@@ -1,0 +1,90 @@
+"""All of a model but its weights, which is enough to settle its config."""
+
+import copy
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import transformers
+
+from couple.families import Family, family_of
+from couple.models.config import ModelConfig, Source
+from couple.pretrained.hub import load_config, load_generation_config, load_tokenizer
+from couple.pretrained.load_cache import once
+from couple.vocab import Recipe, renumber_settings
+
+
+class VocabularyChange(NamedTuple):
+    """A recipe, with the tokenizers before and after it."""
+
+    recipe: Recipe
+    base: Any
+    tokenizer: Any
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    """A model's transformers config, tokenizer and family, and the changes to its vocabulary since."""
+
+    base_config: Any
+    base_tokenizer: Any
+    family: Family
+    source: Source | None = None
+    changes: tuple[VocabularyChange, ...] = ()
+
+    @staticmethod
+    def published(source: Source) -> "ModelFiles":
+        config, tokenizer = once(
+            ("assets", source.name, source.revision), lambda: (load_config(source), load_tokenizer(source))
+        )
+        family = family_of(config, tokenizer)
+        return ModelFiles(family.text_config(config), tokenizer, family, source)
+
+    @staticmethod
+    def new(architecture: dict[str, Any], tokenizer: Any) -> "ModelFiles":
+        config = transformers.M2M100Config(**architecture)
+        return ModelFiles(config, tokenizer, family_of(config, tokenizer))
+
+    @staticmethod
+    def of(config: ModelConfig, body: "ModelFiles | None") -> "ModelFiles":
+        """Those of a stored model. `body` are those of the model that it derives from."""
+        if config.architecture is not None:
+            return ModelFiles.new(config.architecture, config.vocabulary[0].tokenizer(None))
+        assets = ModelFiles.published(config.source) if config.source else body and body.as_body()
+        assert assets is not None
+        if not config.control.told_at_source:
+            # A model goes on with the tags that it was trained with.
+            assets = replace(assets, family=assets.family.first_version())
+        for recipe in config.vocabulary:
+            assets = assets.changed(recipe)
+        return assets
+
+    def changed(self, recipe: Recipe) -> "ModelFiles":
+        change = VocabularyChange(recipe, self.tokenizer, recipe.tokenizer(self.tokenizer))
+        return replace(self, changes=(*self.changes, change))
+
+    def as_body(self) -> "ModelFiles":
+        """What a derived model starts from."""
+        return ModelFiles(self.network_config(), self.tokenizer, self.family)
+
+    @property
+    def tokenizer(self) -> Any:
+        return self.changes[-1].tokenizer if self.changes else self.base_tokenizer
+
+    @property
+    def width(self) -> int:
+        return self.family.width(self.base_config)
+
+    def network_config(self) -> Any:
+        """The transformers config, with its token ids as the present tokenizer numbers them."""
+        config = copy.deepcopy(self.base_config)
+        for change in self.changes:
+            renumber_settings([config], *change)
+        return config
+
+    def generation_config(self) -> Any:
+        """As published."""
+        return load_generation_config(self.source) if self.source else transformers.GenerationConfig()
+
+    def published_languages(self) -> tuple[list[str], list[str]]:
+        """What the model reads and writes. A side that it does not name is empty."""
+        return self.family.own_languages(self, self.family.tags(self.tokenizer))
