@@ -11,7 +11,7 @@ SIDES: tuple[Side, ...] = ("outward", "inward")
 Ids = tuple[int, ...]
 
 
-class Chat(BaseModel, frozen=True):
+class Chat(BaseModel, extra="forbid", frozen=True):
     """A chat template, rendered from its start up to the model's answer."""
 
     # With a prompt's fields, and also {source_code} and {target_code}. Control tokens are spelled out.
@@ -24,7 +24,7 @@ class Chat(BaseModel, frozen=True):
     target_lead: str
 
 
-class ControlTokens(BaseModel, frozen=True):
+class ControlTokens(BaseModel, extra="forbid", frozen=True):
     """The token ids that tell a model what to do: tags, prompts, and start and end tokens.
 
     They are settled when a model joins a run and stored with it, so a later release frames the text
@@ -70,7 +70,7 @@ class ControlTokens(BaseModel, frozen=True):
         return list(self.reads | self.writes)
 
 
-class Source(BaseModel, frozen=True):
+class Source(BaseModel, extra="forbid", frozen=True):
     """A pretrained model, by reference. The hash covers its tensors and pieces, wherever they lie."""
 
     name: str
@@ -78,7 +78,7 @@ class Source(BaseModel, frozen=True):
     hash: str | None = None
 
 
-class ModelConfig(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=True):
+class ModelConfig(BaseModel, extra="forbid", frozen=True, validate_by_name=True, serialize_by_alias=True):
     """All that it takes to build one model, but for its trained tensors. Aliases are the stored names."""
 
     # Exactly one of: a pretrained model, the config of a new one, the name of a derived one's body.
@@ -120,7 +120,7 @@ class ModelConfig(BaseModel, frozen=True, validate_by_name=True, serialize_by_al
         return self.has_own_vocabulary or language in self.added_languages
 
 
-class TrainingHistory(BaseModel):
+class TrainingHistory(BaseModel, extra="forbid"):
     """What training has shown a model. It decides which routes are available, and joins later runs."""
 
     # "read et", "write et", "ask for et", "outward" and "inward", once a gradient has come that way.
@@ -130,7 +130,7 @@ class TrainingHistory(BaseModel):
     stretch: dict[str, float] = {}
 
 
-class Manifest(BaseModel):
+class Manifest(BaseModel, extra="forbid"):
     """A coupled system without its tensors. The first model is the anchor."""
 
     models: dict[str, ModelConfig]

@@ -9,10 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from couple.runs import checkpoint
 from couple.runs.checkpoint import CHECKSUMS, OPTIMIZER, SPEC, STATE, SYSTEM, WEIGHTS
+from couple.runs.migrations import upgraded_manifest
 from couple.runs.moved import found_near
 from couple.runs.run import Run
 from langbins.directions import Route
@@ -109,7 +110,14 @@ class Artifact:
     def manifest(self) -> "Manifest":
         from couple.models.config import Manifest
 
-        return Manifest.model_validate_json((self.folder / SYSTEM).read_bytes())
+        path = self.folder / SYSTEM
+        try:
+            return Manifest.model_validate(upgraded_manifest(checkpoint.read_json(path)))
+        except ValidationError as error:
+            keys = ", ".join(".".join(map(str, each["loc"])) for each in error.errors()[:3])
+            raise InputError(
+                f"{path} holds what this release does not know ({keys}). Upgrade couple to open it."
+            ) from None
 
     def refers_to(self, model: str) -> bool:
         """Whether `--model` with this name is meant for it."""

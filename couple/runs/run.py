@@ -14,8 +14,8 @@ from couple.runs import checkpoint
 from couple.runs.checkpoint import CHECKSUMS, OPTIMIZER, SPEC, STATE, WEIGHTS
 from couple.runs.inputs import INPUTS, is_written, own_inputs
 from couple.runs.metrics import Metrics
+from couple.runs.migrations import load_stored_spec
 from couple.runs.moved import with_moved_paths
-from couple.spec.loading import load_stored_spec
 from couple.spec.schema import Spec
 from langbins.atomic import PARTIAL, remove_folder, whole_folder
 from langbins.errors import InputError

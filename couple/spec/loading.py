@@ -19,12 +19,6 @@ from langbins.formats.text import read_text
 
 # A spec that was copied from a chat or a manual often keeps its Markdown fence.
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)
-# By section: the keys whose default is not what the releases before them did.
-_BEFORE: dict[tuple[str, ...], dict[str, Any]] = {
-    ("training",): {"stand_ins": 0.0, "sampled_softmax": False, "encoder_cache_mb": 0, "ngram_rate": 0.0},
-    ("data", "clean"): {"marked": False},
-    ("models", "*"): {"relative_lr": False},
-}
 
 
 def load_spec(source: str | os.PathLike[str] | Mapping[str, Any], settings: Sequence[str] = ()) -> Spec:
@@ -32,25 +26,13 @@ def load_spec(source: str | os.PathLike[str] | Mapping[str, Any], settings: Sequ
     if isinstance(source, Mapping):
         raw, origin, folder = json.loads(json.dumps(source, default=os.fspath)), "The spec", Path.cwd()
     else:
-        raw, origin, folder = _read(Path(source)), str(source), Path(source).absolute().parent
+        raw, origin, folder = read_spec_file(Path(source)), str(source), Path(source).absolute().parent
+    return checked_spec(raw, settings, origin, folder)
+
+
+def checked_spec(raw: dict[str, Any], settings: Sequence[str], origin: str, folder: Path) -> Spec:
+    """Applies `--set`, validates, and makes paths absolute. `origin` names the spec in errors."""
     return _with_absolute_paths(validate(with_settings(raw, settings), origin), folder)
-
-
-def load_stored_spec(path: Path, settings: Sequence[str] = ()) -> Spec:
-    """A run's or a checkpoint's coupling.json. A key that an earlier release lacked means what that did."""
-    raw = _read(path)
-    for keys, before in _BEFORE.items():
-        sections: list[Any] = [raw]
-        for key in keys:
-            sections = [
-                inner
-                for section in sections
-                for name, inner in section.items()
-                if key in (name, "*") and isinstance(inner, dict)
-            ]
-        for section in sections:
-            section |= before | section
-    return _with_absolute_paths(validate(with_settings(raw, settings), str(path)), path.absolute().parent)
 
 
 def with_locations(spec: Spec, locations: Mapping[str, str]) -> Spec:
@@ -133,7 +115,7 @@ def _assign(raw: dict[str, Any], path: list[str], value: Any) -> None:
         node.pop("tokens_per_step", None)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_spec_file(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"There is no spec file {path}. `couple init DIR` writes one to start from.")
     raw = read_json(path)

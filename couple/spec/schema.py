@@ -6,6 +6,7 @@ After a change, describe it in docs/spec.md and run scripts/spec_schema.py.
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Discriminator,
     Field,
@@ -35,7 +36,7 @@ from couple.spec.values import (
     Warmup,
 )
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Far above any published translation model's, so that only a slip of the finger meets them.
 Width = Annotated[Count, Field(le=16_384)]
@@ -266,7 +267,10 @@ class Spec(Section):
     """A spec as the user wrote it. `ResolvedSpec` has the defaults filled in."""
 
     schema_: str | None = Field(None, alias="$schema", exclude=True)
-    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
+    # Whatever it was read from, a spec is stored in today's format.
+    format_version: Annotated[
+        int, Field(ge=1, le=FORMAT_VERSION), AfterValidator(lambda _: FORMAT_VERSION)
+    ] = FORMAT_VERSION
     models: Annotated[dict[ModelName, ModelSpec], Field(min_length=1)]
     data: Data
     training: Training = Field(default_factory=Training)

@@ -17,9 +17,9 @@ from couple.prepare.prepared import Prepared
 from couple.runs import checkpoint
 from couple.runs.artifact import Artifact
 from couple.runs.checkpoint import OPTIMIZER, SPEC, STATE
+from couple.runs.migrations import load_stored_spec
 from couple.runs.run import Run
 from couple.spec.changes import LENGTH, MEMORY, changes, completed
-from couple.spec.loading import load_stored_spec
 from couple.spec.schema import Spec
 from couple.train.accelerator import Accelerator
 from couple.train.job import FROM_WEIGHTS

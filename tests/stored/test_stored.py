@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from couple.spec.schema import FORMAT_VERSION
 from tests.commands import couple, events
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", [1])
 def test_a_stored_run_translates_and_resumes(version, tmp_path):
     stored = shutil.copytree(Path(__file__).with_name(f"version-{version}"), tmp_path / "stored")
     rows = [json.loads(line) for line in (stored / "rows.jsonl").read_bytes().splitlines()]

@@ -5,8 +5,9 @@ import sys
 import pytest
 from hypothesis import given, strategies
 
+from couple.runs.migrations import load_stored_spec
 from couple.spec.changes import changes, completed
-from couple.spec.loading import load_spec, load_stored_spec
+from couple.spec.loading import load_spec
 from langbins.errors import InputError
 from tests.reading import seeded, write
 

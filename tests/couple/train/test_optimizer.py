@@ -5,7 +5,7 @@ import torch
 
 from couple.distributed.group import ProcessGroup
 from couple.distributed.replication import Replicated
-from couple.spec.loading import load_stored_spec
+from couple.runs.migrations import load_stored_spec
 from couple.train.ngrams import SharedNgrams
 from couple.train.optimizer import Optimizer
 from tests.systems import derived, new, prepared, pretrained, spec_of
