@@ -101,7 +101,7 @@ def translate_document(
     from couple.documents import check_document
     from couple.runs.artifact import require_outside_records
 
-    check_document(path, output)
+    check_document(path, output, *options.direction, column=column, encoding=options.encoding)
     require_outside_records(output)
     with reporting_to(None, aloud=True):
         translator, _ = options.open()

@@ -38,9 +38,10 @@ def translate_document(
     *,
     column: str | None = None,
     encoding: str | None = None,
+    overwrite: bool = False,
 ) -> DocumentReport:
     """Writes the translation of `path` to `output`. `source` and `target` are canonical codes."""
-    check_document(path, output)
+    check_document(path, output, source, target, column=column, encoding=encoding, overwrite=overwrite)
     name = _FORMATS[path.suffix.lower()]
     if column is not None and name not in ("delimited", "workbook"):
         raise InputError(f"{path} is not a CSV, TSV or XLSX table, so it has no columns. Leave out --column.")
@@ -55,7 +56,16 @@ def translate_document(
     return job.report()
 
 
-def check_document(path: Path, output: Path) -> None:
+def check_document(
+    path: Path,
+    output: Path,
+    source: str,
+    target: str,
+    *,
+    column: str | None = None,
+    encoding: str | None = None,
+    overwrite: bool = False,
+) -> None:
     """Raises the errors that need neither a model nor the file's content."""
     name = _FORMATS.get(path.suffix.lower())
     if not path.is_file():

@@ -1,153 +1,108 @@
-"""ICU messages that choose by number or kind, such as `{n, plural, one {# file} other {# files}}`."""
+"""Translates ICU messages, with every plural form that the target language needs."""
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from itertools import groupby
 from math import prod
 
 from couple.documents import plurals
-from couple.documents.inline import Code, Part, Role, Writer, merged, write
+from couple.documents.inline import Code, Part, Role, Writer, merged, source_of
 from couple.documents.job import Job
-from couple.documents.text import lines
+from couple.text.icu import Argument, Choice, Message, escape, parse
 
-CHOICE = re.compile(r"\{\s*[\w.]+\s*,\s*(plural|selectordinal|select)\s*,(?:\s*offset:\s*\d+)?")
-
-_KEY = re.compile(r"\s*(=?[\w.-]+)\s*\{")
-_END = re.compile(r"\s*\}")
-_ARGUMENT = re.compile(r"\{\{[^{}]*\}\}|\{[^{}]*\}")
-_QUOTED = re.compile(r"''|'(?=[{}])((?:''|[^'])*+)'?")
-_QUOTED_IN_PLURAL = re.compile(r"''|'(?=[{}#])((?:''|[^'])*+)'?")
-_TEXT = re.compile(r"[^{}#']+|[#']")
-_MAX_DEPTH = 8
 _MAX_SENTENCES = 100
+_NUMBER = Argument("#")
+# Flutter takes these for the same case, and lets the later one win.
+_EXACT = {"zero": "=0", "one": "=1", "two": "=2"}
+
+# Adds a sentence to the batch. It returns what gives the translation, or None where nothing changed.
+AddSentence = Callable[[list[Part]], Callable[[], list[Part] | None]]
 
 
-@dataclass
-class _Choice:
-    head: str
-    kind: str
-    options: dict[str, list["Part | _Choice"]]
-
-
-_Message = list[Part | _Choice]
-
-
-def add(job: Job, text: str, check: Callable[[str, str], str]) -> Writer | None:
-    """Adds each sentence that the message can give to the batch. None if it is no such message."""
-    if not CHOICE.search(text):
-        return None
-    try:
-        message, end = _parse(text, 0, False, 0)
-        if end < len(text):
-            raise ValueError
-    except ValueError:
+def add(job: Job, text: str, add_sentence: AddSentence, *, is_flutter: bool) -> Writer:
+    """Adds each sentence that the message can give to the batch."""
+    if (message := parse(text, quotes=not is_flutter)) is None:
         job.warn(f"Left untranslated, since it is no valid ICU message: {text[:60]!r}.")
         return lambda: text
-    adder = _Adder(job, _sentences(message) <= _MAX_SENTENCES)
-    writer = adder.add(message, False, "")
-    return lambda: check(writer(), text) if any(changed() for changed in adder.changes) else text
+    adder = _Adder(job, add_sentence, is_flutter, _sentences(message) <= _MAX_SENTENCES)
+    writer = adder.add(message, False, "", is_whole=True)
+    return lambda: writer() if any(changed() for changed in adder.changes) else text
 
 
 class _Adder:
     """Moves the words around a choice into each of its options, so that the model sees whole sentences."""
 
-    def __init__(self, job: Job, moves_words: bool) -> None:
-        self._job, self._moves_words = job, moves_words
+    def __init__(self, job: Job, add_sentence: AddSentence, is_flutter: bool, moves_words: bool) -> None:
+        self._job, self._add_sentence = job, add_sentence
+        self._is_flutter, self._moves_words = is_flutter, moves_words
         self.changes: list[Callable[[], bool]] = []
 
-    def add(self, message: _Message, in_plural: bool, example: str) -> Writer:
-        at = next((index for index, part in enumerate(message) if isinstance(part, _Choice)), None)
-        if at is None:
-            return self._add_sentence(
-                [part for part in message if not isinstance(part, _Choice)], in_plural, example
-            )
-        choice, before, after = message[at], message[:at], message[at + 1 :]
-        assert isinstance(choice, _Choice)
+    def add(self, message: Message, in_plural: bool, example: str, is_whole: bool = False) -> Writer:
+        choice = next((part for part in message if isinstance(part, Choice)), None)
+        if choice is None:
+            return self._sentence(message, in_plural, example, is_whole)
         # Inside another choice, `#` would mean that one's number, or nothing.
-        has_number = any(isinstance(part, Code) and part.value == "#" for part in before + after)
-        if (before or after) and (has_number or not self._moves_words):
-            writers = [self.add(piece, in_plural, example) for piece in (before, message[at : at + 1], after)]
+        if len(message) > 1 and (_NUMBER in message or not self._moves_words):
+            pieces = groupby(message, lambda part: part.end if isinstance(part, Choice) else None)
+            writers = [self.add(list(piece), in_plural, example) for _, piece in pieces]
             return lambda: "".join(writer() for writer in writers)
-        counts = choice.kind != "select"
+        at, counts = message.index(choice), choice.kind != "select"
         options = {
-            key: self.add([*before, *option, *after], in_plural or counts, number if counts else example)
+            key: self.add(
+                [*message[:at], *option, *message[at + 1 :]],
+                in_plural or counts,
+                number if counts else example,
+            )
             for key, (option, number) in self._options(choice).items()
         }
         return lambda: (
             choice.head + "".join(f" {key} {{{writer()}}}" for key, writer in options.items()) + "}"
         )
 
-    def _options(self, choice: _Choice) -> dict[str, tuple[_Message, str]]:
+    def _options(self, choice: Choice) -> dict[str, tuple[Message, str]]:
         """The source's options and those that the target needs besides, each with an example number."""
-        options = {key: (option, "") for key, option in choice.options.items()}
+        own = {key: option.message for key, option in choice.options.items()}
+        options = {key: (option, "") for key, option in own.items()}
         forms = plurals.categories(self._job.target) if choice.kind == "plural" else {}
         if forms is None:
             plurals.warn_unknown(self._job, "Add the forms that it needs to the translated file.")
-        for key, form in (forms or {}).items():
-            option = choice.options.get(key, choice.options["other"])
-            has_count = any(isinstance(part, Code) for part in option)
-            if key == "one" and form.numbers != (1,) and not has_count and form.numbers[-1:] > (1,):
-                option = choice.options["other"]  # "one file" cannot serve a form that 21 takes too
-            is_plural = option is choice.options["other"]
-            options[key] = (option, form.example(is_plural) if len(forms or {}) > 2 else "")
-            if key not in choice.options and key != "other":
+        for name, form in (forms or {}).items():
+            key = _EXACT[name] if self._is_flutter and _EXACT.get(name) in own and name not in own else name
+            option = own.get(key, own["other"])
+            has_count = any(isinstance(part, Argument) for part in option)
+            if name == "one" and not has_count and form.numbers[-1:] > (1,):
+                option = own["other"]  # "one file" cannot serve a form that 21 takes too
+            options[key] = (option, form.example(option is own["other"]) if len(forms or {}) > 2 else "")
+            if key not in own:
                 self.changes.append(lambda: True)
         options["other"] = options.pop("other")
         return options
 
-    def _add_sentence(self, parts: list[Part], in_plural: bool, example: str) -> Writer:
-        fresh: list[Part] = []
-        for part in merged(parts):
-            if isinstance(part, str):
-                fresh += lines(part)
-            else:
-                fresh.append(replace(part, example=example if part.value == "#" else ""))
-        segment = self._job.segments.add(fresh)
-        self.changes.append(lambda: segment.changed)
-        return lambda: write(segment.parts, lambda text: _escape(text, "{}#" if in_plural else "{}"))
+    def _sentence(self, message: Message, in_plural: bool, example: str, is_whole: bool) -> Writer:
+        source = merged(
+            [
+                Code(Role.WORD, part.source, example=example if part == _NUMBER else "")
+                if isinstance(part, Argument)
+                else str(part)
+                for part in message
+            ]
+        )
+        translated = self._add_sentence(source)
+        self.changes.append(lambda: translated() is not None)
+
+        def write() -> str:
+            parts = translated() or source
+            return "".join(
+                source_of(part)
+                if isinstance(part, Code)
+                else part
+                if self._is_flutter
+                else escape(part, in_plural=in_plural, ends_message=is_whole and place == len(parts))
+                for place, part in enumerate(parts, 1)
+            )
+
+        return write
 
 
-def _escape(text: str, syntax: str) -> str:
-    """An apostrophe is syntax only next to other syntax, as in French `l''{name}`."""
-
-    def quoted(match: re.Match[str]) -> str:
-        if match[0].strip("'"):
-            bare = match[0].lstrip("'")
-            return "''" * (len(match[0]) - len(bare)) + "'" + bare.replace("'", "''") + "'"
-        return match[0] * 2 if len(match[0]) > 1 or match.end() == len(text) else match[0]
-
-    return re.sub(f"['{syntax}]+", quoted, text)
-
-
-def _sentences(message: _Message) -> int:
-    choices = [part for part in message if isinstance(part, _Choice)]
-    return prod(sum(map(_sentences, choice.options.values())) + 1 for choice in choices)
-
-
-def _parse(text: str, at: int, in_plural: bool, depth: int) -> tuple[_Message, int]:
-    """The message that starts here, and where it ends."""
-    message: _Message = []
-    while at < len(text) and text[at] != "}":
-        if match := CHOICE.match(text, at):
-            choice, at = _parse_choice(text, match, in_plural, depth + 1)
-            message.append(choice)
-            continue
-        if match := (_QUOTED_IN_PLURAL if in_plural else _QUOTED).match(text, at):
-            message.append("'" if match[1] is None else match[1].replace("''", "'"))
-        elif match := _ARGUMENT.match(text, at) or _TEXT.match(text, at):
-            is_code = match[0][0] == "{" or (in_plural and match[0] == "#")
-            message.append(Code(Role.WORD, match[0]) if is_code else match[0])
-        else:
-            raise ValueError
-        at = match.end()
-    return message, at
-
-
-def _parse_choice(text: str, head: re.Match[str], in_plural: bool, depth: int) -> tuple[_Choice, int]:
-    choice, at = _Choice(head[0], head[1], {}), head.end()
-    while depth <= _MAX_DEPTH and (key := _KEY.match(text, at)):
-        choice.options[key[1]], at = _parse(text, key.end(), in_plural or choice.kind != "select", depth)
-        at += 1
-    if not (end := _END.match(text, at)) or "other" not in choice.options:
-        raise ValueError
-    return choice, end.end()
+def _sentences(message: Message) -> int:
+    choices = [part for part in message if isinstance(part, Choice)]
+    return prod(sum(_sentences(each.message) for each in choice.options.values()) + 1 for choice in choices)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import regex
 
 from couple.documents.inline import Code, Part, Role, merged, role_of
+from couple.text.spans import UNSPACED
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}、。，！？]"
+_UNSPACED = f"[{UNSPACED}、。，！？]"
 _IS_UNSPACED = regex.compile(_UNSPACED)
 # Where a line may end. The spaces inside a placeholder or a tag are no such place.
 _PLACE = regex.compile(

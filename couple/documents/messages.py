@@ -1,12 +1,14 @@
 """A program's messages, as PO, XLIFF and JSON hold them: strings with placeholders, tags and plural forms."""
 
 import re
+from collections.abc import Callable
 
 from couple.documents import icu
 from couple.documents.inline import Code, Part, Role, Writer, split_texts, write
 from couple.documents.job import Job
 from couple.documents.plurals import Form
 from couple.documents.text import lines
+from couple.text.icu import has_choice
 
 _COUNT_NAME = r"\w*(?:count|num|total)\w*|n"
 _COUNT = re.compile(
@@ -25,7 +27,7 @@ _TAG = re.compile(r"<[/!]?[a-zA-Z](?:[^<>]*>)?")
 
 def add(job: Job, text: str) -> Writer:
     """Adds a message to the batch."""
-    return icu.add(job, text, without_new_tags) or _add(job, text, "")
+    return _add(job, text, "")
 
 
 def add_form(job: Job, singular: str, plural: str, form: Form, forms: int) -> Writer:
@@ -36,7 +38,7 @@ def add_form(job: Job, singular: str, plural: str, form: Form, forms: int) -> Wr
     text = plural if is_plural else singular
     # With two forms, the source's own singular and plural tell the model all that it needs.
     example = form.example(is_plural) if forms > 2 and len(_COUNT.findall(text)) == 1 else ""
-    return icu.add(job, text, without_new_tags) or _add(job, text, example)
+    return _add(job, text, example)
 
 
 def without_new_tags(translation: str, source: str) -> str:
@@ -50,6 +52,16 @@ def without_new_tags(translation: str, source: str) -> str:
 
 
 def _add(job: Job, text: str, example: str) -> Writer:
+    if has_choice(text):
+
+        def add_sentence(source: list[Part]) -> Callable[[], list[Part] | None]:
+            segment = job.segments.add(
+                [new for p in source for new in (lines(p) if isinstance(p, str) else [p])]
+            )
+            return lambda: segment.parts if segment.changed else None
+
+        writer = icu.add(job, text, add_sentence, is_flutter=job.path.suffix.lower() == ".arb")
+        return lambda: without_new_tags(writer(), text)
     parts = split_texts(lines(text), _SYNTAX, _syntax)
     if example:
         parts = split_texts(parts, _COUNT, lambda match: Code(Role.WORD, match[0], example=example))

@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import pairwise
 
 import regex
 
+from couple.text import icu
+
+# The scripts that write no spaces between words, for use inside a character class.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
 LINE_BREAK = r"\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
 _DEEPEST_TAG = 50
@@ -57,7 +61,7 @@ _SPAN = regex.compile(
     rf"""
     (?<code><(?<element>(?i:code|kbd|samp|pre|script|style)){_ATTRIBUTES}>(?s:.){{0,10000}}?</(?i:\g<element>)>
         |(?<!`)(?<ticks>``++).{{1,1000}}?(?<!`)\g<ticks>(?!`)|`[^`\n]{{1,1000}}(?<!\s)`)
-    |(?<point><!--(?s:.){{0,10000}}?-->|<![A-Za-z][^<>]*+>|<\?[^<>]*\?>|(?:{_PICTURE})++)
+    |(?<point><!--(?s:.){{0,10000}}?-->|<![A-Za-z][^<>]*+>|<\?(?!=|php\s+echo)(?s:.){{0,1000}}?\?>|(?:{_PICTURE})++)
     |(?<address><(?&link)>|(?<link>
         (?<![A-Za-z\d])(?i:[a-z][a-z\d+]{{1,15}}://|www\.|mailto:){_URL_CHARACTER}+(?<![.,;:!?'’*…])
         |(?<![A-Za-z\d._+-])[\p{{Latin}}\d._+-]{{1,64}}@(?:[\p{{Latin}}\d-]++\.)+\p{{Latin}}{{2,}}
@@ -65,7 +69,9 @@ _SPAN = regex.compile(
             (?:/{_URL_CHARACTER}*(?<![.,;:!?'’*…]))?
         |\b[A-Z]:\\[^\s<>"”»]*(?<![.,;:!?'’)。])))
     |(?<tag><(?<closing>/)?(?<name>[A-Za-z][\w:.-]*+|\d++(?=/?>)){_ATTRIBUTES}(?<empty>/)?>)
-    |(?<icu>\{{\s*\w+\s*,\s*(?:plural|selectordinal|select)\s*,(?:[^{{}}]|(?<message>{_braces(4)}))++\}})
+    |(?<icu>{icu.CHOICE})
+    |<\?(?s:.){{0,1000}}?\?>|<%(?s:.){{0,1000}}?%>
+    |(?<![\w&/@\#])(?:@[A-Za-z]\w++(?:@[\w-]++(?:\.[\w-]++)+)?|\#\p{{L}}\w\w++)
     |(?<placeholder>[$%]?(?!\{{\p{{L}}+(?:\ \p{{L}}+){{2}}){_braces(2)}
         |\[X\d+X\]|(?<!\w)\$[A-Za-z_]\w*+\$?|&(?:[A-Za-z][A-Za-z\d]{{1,30}}|\#\d{{1,7}}|\#[xX]\p{{AHex}}{{1,6}});
         |%%|%\#@\w+@|%\([^()]{{1,100}}\)[-+\#0]*+[\d.]*+[A-Za-z]|(?<!\d)%(?:[A-Z_]{{2,}}%|<\w+>[a-z]?
@@ -88,7 +94,7 @@ _WRAPPED = regex.compile(rf"(?<=[^{LINE_BREAK}]{{29}}[^\p{{STerm}}:]) *\r?\n[ \t
 
 def find_spans(text: str, *, plural: bool = False) -> list[Span]:
     """In order, and none inside another. `plural` says that `#` is the count of an ICU plural."""
-    spans = _paired([(_span(found), found) for found in _SPAN.finditer(text)])
+    spans = _paired(list(_found(text)))
     if plural:
         spans = _with(
             spans, (Span(found.start(), found.end(), Kind.WORD) for found in regex.finditer("#", text))
@@ -126,13 +132,22 @@ def _is_value(span: Span) -> bool:
     return span.kind is Kind.WORD and not span.parts
 
 
+def _found(text: str) -> Iterator[tuple[Span, regex.Match[str]]]:
+    end = 0
+    while found := _SPAN.search(text, end):
+        yield (span := _span(found)), found
+        end = span.end
+
+
 def _span(found: regex.Match[str]) -> Span:
-    start, end = found.span()
-    if found["icu"]:
-        cuts = [start, *(cut for left, right in found.spans("message") for cut in (left + 1, right - 1)), end]
-        return Span(
-            start, end, Kind.WORD, parts=tuple(map(found.string.__getitem__, map(slice, cuts, cuts[1:])))
-        )
+    text, (start, end) = found.string, found.span()
+    if found["icu"] and (choice := icu.choice_at(text, start)):
+        cuts = [
+            start,
+            *(cut for each in choice.options.values() for cut in (each.start, each.end)),
+            choice.end,
+        ]
+        return Span(start, choice.end, Kind.WORD, parts=tuple(text[a:b] for a, b in pairwise(cuts)))
     if found["placeholder"]:
         return Span(start, end, Kind.WORD, positional=_POSITIONAL.fullmatch(found[0]) is not None)
     if found["escape"] or (found["tag"] and _BLOCK_ELEMENT.fullmatch(found["name"])):

@@ -4,12 +4,13 @@ A pair of tags goes around the words that look most like its own words translate
 goes to the same place, measured from the punctuation, numbers and names that both sides share.
 """
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import log2
 from typing import NamedTuple
 
@@ -166,10 +167,22 @@ def _cut_as_in(source: list[Token], output: list[Token]) -> Iterator[Token]:
             runs[-1].append(token)
         else:
             runs.append([token])
-    parted = {render(run): run for run in runs if len(run) > 1}
+    parted = {render(run).casefold(): run for run in runs if len(run) > 1}
     for token in output:
-        first, *rest = [token] if token.span else parted.get(token.text, [token])
-        yield from (first._replace(space=token.space), *rest)
+        # The copy may be a part of a compound, as in CO2-Gehalt.
+        pieces = [token.text] if token.text.casefold() in parted else re.split("(-)", token.text)
+        if token.span or parted.keys().isdisjoint(map(str.casefold, pieces)):
+            yield token
+            continue
+        first, *rest = [
+            each for piece in pieces for each in _cut_like(piece, parted.get(piece.casefold(), []))
+        ]
+        yield from (Token(first, token.space), *map(Token, rest))
+
+
+def _cut_like(word: str, parts: list[Token]) -> list[str]:
+    cuts = [0, *accumulate(len(part.text) for part in parts[:-1]), len(word)]
+    return [word[start:end] for start, end in pairwise(cuts)]
 
 
 def _grams(words: Sequence[str]) -> Counter[str]:

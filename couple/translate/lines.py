@@ -1,11 +1,11 @@
 """The translation of one text, as a job: its sentences, with their spans and glossary terms."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import regex
 
-from couple.text import sentences
+from couple.text import capitals, sentences
 from couple.text.markup import Markup
 from couple.text.spans import LINE_BREAK, Kind, Span, find_spans, with_layout
 from couple.text.tag_placement import Alignment
@@ -13,6 +13,7 @@ from couple.text.tokens import Token, has_letters, render, split_sentences, toke
 from couple.translate.faults import Fault, FaultKind, compare, faults_of
 from couple.translate.glossary import Term, missing
 from couple.translate.jobs import Answers, Hypothesis, Job, together
+from couple.translate.lacking import Lacking
 from couple.translate.options import Decoding
 from couple.translate.protection import Candidate, Style, carry
 from langbins.directions import Direction
@@ -23,6 +24,8 @@ _VISIBLE = regex.compile(r"[^\p{Cf}\p{Cc}\s]")
 _LINE_BREAKS = regex.compile(f"[{LINE_BREAK}]+")
 # The work of placing marks, and the chance of losing a stand-in, grow fast with a sentence's tokens.
 _LONGEST_MARKED = 400
+
+Write = Callable[[list[Token]], str]
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class LineTranslator:
     direction: Direction
     styles: Sequence[Style]
     options: Decoding
+    lacking: Lacking = field(default_factory=Lacking)
 
     def job(self, text: str, *, plural: bool = False) -> Job[Draft]:
         if not _VISIBLE.search(text):
@@ -59,7 +63,7 @@ class LineTranslator:
             tokens = [token._replace(space=" ") if token.space else token for token in tokens]
 
         choices = [index for index, token in enumerate(tokens) if token.span and token.span.parts]
-        chosen = yield from together(self._choice(tokens[index]) for index in choices)
+        chosen = yield from together(self._choice(tokens[index], plural) for index in choices)
         for index, draft in zip(choices, chosen, strict=True):
             tokens[index] = tokens[index]._replace(text=draft.texts[0])
         blocks = list(_blocks(tokens))
@@ -74,11 +78,11 @@ class LineTranslator:
         known = self.options.glossary.line(text) if self.options.glossary else None
         return known if self.options.keep_layout or not known else normalise(known)
 
-    def _choice(self, token: Token) -> Job[Draft]:
+    def _choice(self, token: Token, in_plural: bool) -> Job[Draft]:
         """An ICU plural or select: its messages are translated, and its syntax stays."""
         parts = token.span.parts if token.span else ()
         inner = replace(self, options=replace(self.options, keep_layout=True))
-        plural = parts[0].split(",")[1].strip() != "select"
+        plural = in_plural or parts[0].split(",")[1].strip() != "select"
         drafts = [Draft([part]) for part in parts]
         drafts[1::2] = yield from together(inner.job(message, plural=plural) for message in parts[1::2])
         return _joined(drafts)
@@ -95,18 +99,40 @@ class LineTranslator:
         return _joined(drafts, sentences.separator(self.direction.target))
 
     def _sentence(self, tokens: list[Token]) -> Job[Draft]:
+        """Puts a sentence into a form that the model can read, and translates that."""
+        if not self.options.protect:
+            return (yield from self._readable(tokens, render))
+        source, target = self.direction
+        own = {token.span for token in tokens if token.span}
+        found = self.options.glossary.terms(without(tokens)) if self.options.glossary else []
+        spared = {token.text for term in found for token in tokenize(term.source)}
+
+        def in_capitals(output: list[Token]) -> str:
+            return render(
+                each if each.span in own else each._replace(text=capitals.in_capitals(each.text, target))
+                for each in output
+            )
+
+        if is_in_capitals := capitals.is_in_capitals(tokens):
+            tokens = capitals.in_ordinary_case(tokens, source, spared)
+        tokens, untranslated = self.lacking.as_spans(tokens, source, spared)
+        draft = yield from self._readable(tokens, in_capitals if is_in_capitals else render)
+        return replace(draft, read=draft.read + untranslated)
+
+    def _readable(self, tokens: list[Token], write: Write) -> Job[Draft]:
         if not has_letters(tokens) and any(token.span for token in tokens):
-            return Draft([render(tokens)])
+            return Draft([write(tokens)])
         if len(tokens) > _LONGEST_MARKED and (self.options.glossary or any(token.span for token in tokens)):
-            return (yield from self._halves(tokens))
+            return (yield from self._halves(tokens, write))
         markup = Markup(tokens)
         words, phrases = markup.words, markup.phrases()
         terms = self.options.glossary.terms(words) if self.options.glossary else []
         candidates, answers = yield from _both(self._with_terms(words, terms), phrases)
+        candidates = [each._replace(tokens=_capitalised(each.tokens, words, terms)) for each in candidates]
         hints = {phrase: self._hint(phrase, found) for phrase, found in zip(phrases, answers, strict=True)}
 
         best = candidates[0]
-        text, faults = _marked(tokens, best, hints)
+        text, faults = _marked(tokens, best, hints, write)
         faults += faults_of(best.hypothesis)
         faults += [
             Fault(FaultKind.TERM, f"{each.source} → {each.target}") for each in missing(terms, best.tokens)
@@ -116,13 +142,15 @@ class LineTranslator:
             source, without(best.tokens, spans=True), may_copy=self.direction.denoising or bool(terms)
         )
         as_good = (each for each in candidates[1:] if _rank(each, terms) == _rank(best, terms))
-        others = [_marked(tokens, each, hints)[0] for each in as_good] if self.options.alternatives else []
+        others = (
+            [_marked(tokens, each, hints, write)[0] for each in as_good] if self.options.alternatives else []
+        )
         return Draft(list(dict.fromkeys([text, *others])), [best.hypothesis], faults, render(source))
 
-    def _halves(self, tokens: list[Token]) -> Job[Draft]:
+    def _halves(self, tokens: list[Token], write: Write) -> Job[Draft]:
         middle = len(tokens) // 2
         cut = next((index for index in range(middle, middle * 3 // 2) if tokens[index].space), middle)
-        drafts = yield from together(map(self._sentence, (tokens[:cut], tokens[cut:])))
+        drafts = yield from together(self._readable(half, write) for half in (tokens[:cut], tokens[cut:]))
         whole = _joined(drafts, tokens[cut].space and sentences.separator(self.direction.target))
         return replace(whole, faults=[Fault(FaultKind.TOO_LONG), *whole.faults])
 
@@ -181,16 +209,32 @@ def _as_text(tokens: list[Token], words: list[Token]) -> list[Token]:
     return [token if token.span in own else token._replace(span=None) for token in tokens]
 
 
-def _marked(tokens: list[Token], candidate: Candidate, hints: dict[str, str]) -> tuple[str, list[Fault]]:
+def _capitalised(output: list[Token], source: list[Token], terms: Sequence[Term]) -> list[Token]:
+    """A term in lower case gets a capital where it starts a sentence that had one."""
+    at, first = (next((i for i, each in enumerate(side) if each.is_word), None) for side in (output, source))
+    if at is None or first is None or output[at].span or not source[first].text[0].isupper():
+        return output
+    word = output[at].text
+    terms = [each for each in terms if each.end - each.start < len(source)]  # a whole entry stays as it is
+    if word.islower() and any(
+        each.target != each.source and render(output[at:]).startswith(each.target) for each in terms
+    ):
+        return [*output[:at], output[at]._replace(text=word.capitalize()), *output[at + 1 :]]
+    return output
+
+
+def _marked(
+    tokens: list[Token], candidate: Candidate, hints: dict[str, str], write: Write
+) -> tuple[str, list[Fault]]:
     """A candidate's text with all the spans of the source `tokens`, and the repairs that it took."""
     if not any(token.span for token in tokens):
-        return render(candidate.tokens), []
+        return write(candidate.tokens), []
     alignment = Alignment(Markup(tokens, candidate.lost), candidate.tokens, hints)
     marked = alignment.marked()
     # A lost placeholder may have come back on the wrong side of one that was kept.
     turns = iter([token.text for token in tokens if token.span and token.span.positional])
-    text = render(
-        each._replace(text=next(turns)) if each.span and each.span.positional else each for each in marked
+    text = write(
+        [each._replace(text=next(turns)) if each.span and each.span.positional else each for each in marked]
     )
     damaged = {*candidate.lost, *candidate.mended}
     details = {

@@ -24,6 +24,7 @@ from couple.translate.batches import BatchDecoder, Engine
 from couple.translate.faults import Fault, FaultKind, Remarks, confidence
 from couple.translate.glossary import GlossarySource, open_glossary
 from couple.translate.jobs import Answers, Job, finish, labelled, together
+from couple.translate.lacking import Lacking
 from couple.translate.lines import Draft, LineTranslator
 from couple.translate.options import DEFAULT_BEAMS, Decoding
 from couple.translate.protection import usable_styles
@@ -129,6 +130,7 @@ class Translator:
         *,
         column: str | None = None,
         encoding: str | None = None,
+        overwrite: bool = False,
         beams: int = DEFAULT_BEAMS,
         route: str | None = None,
         variety: str | None = None,
@@ -143,7 +145,9 @@ class Translator:
         framing = self._framing(_direction(source, target), route, variety)
         terms = open_glossary(glossary, framing.direction)
         decoding = Decoding(beams, split, protect, keep_layout, terms)
-        result = self.run_document(Path(path), Path(output), framing, decoding, column, encoding)
+        result = self.run_document(
+            Path(path), Path(output), framing, decoding, column, encoding, overwrite=overwrite
+        )
         warnings = [*self._doubts(framing), *(terms.warnings if terms else []), *result.warnings]
         return replace(result, warnings=warnings)
 
@@ -185,6 +189,7 @@ class Translator:
         column: str | None,
         encoding: str | None,
         *,
+        overwrite: bool = False,
         shown: bool = False,
     ) -> DocumentReport:
         """`shown` puts the progress on standard error too."""
@@ -197,7 +202,7 @@ class Translator:
                 return self.run(texts, framing, decoding, remarks, advance)
 
         result = translate_document(
-            path, output, *framing.direction, translate, column=column, encoding=encoding
+            path, output, *framing.direction, translate, column=column, encoding=encoding, overwrite=overwrite
         )
         return replace(result, warnings=[*remarks.messages(given), *result.warnings])
 
@@ -230,7 +235,10 @@ class Translator:
         lines, framing, remarks, numbers = request
         with self._lock:
             styles = usable_styles([framing.encoder.source, framing.decoder.target])
-        drafts = yield from together(map(LineTranslator(framing.direction, styles, decoding).job, lines))
+            lacking = Lacking.of(framing.encoder.source, framing.decoder.target, lines)
+        drafts = yield from together(
+            map(LineTranslator(framing.direction, styles, decoding, lacking).job, lines)
+        )
         codec, characters = framing.encoder.source, set().union(*(draft.read for draft in drafts))
         with self._lock:
             lost = codec.lost(characters)

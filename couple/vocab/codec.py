@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import regex
 
+from couple.text.spans import UNSPACED
 from couple.vocab import punctuation
 from couple.vocab.backends import FastBackend, PythonBackend
 from couple.vocab.tokens import BYTES, control_tokens, reads_as, token_ids
@@ -25,9 +26,7 @@ TEXT_RULES = 2
 
 _SPACES = re.compile(" {2,}")
 # Two characters of words or numbers, in a script that writes spaces.
-_JOINED = regex.compile(
-    r"(?V1)[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hira}\p{Kana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]{2}"
-)
+_JOINED = regex.compile(rf"(?V1)[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]{{2}}")
 
 
 class Codec:

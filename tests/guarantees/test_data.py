@@ -51,6 +51,6 @@ def test_nothing_silent(tmp_path):
 
     # A model with random weights never writes its end token.
     assert events(run, "validation")[-1]["directions"]["en:de"]["cut"] == 1
-    said = couple("translate", run, "--from", "en", "--to", "de", "--beams", 1, stdin="The dog ☃.\n").err
+    said = couple("translate", run, "--from", "en", "--to", "de", "--beams", 1, stdin="The dog ɮ.\n").err
     assert "cut" in said
-    assert "☃" in said
+    assert "ɮ" in said

@@ -150,11 +150,11 @@ def test_kept_translations_are_served_again_but_never_stale(run, files, decoded,
 
 def test_warnings_are_said_again_with_kept_translations(run, tmp_path, decoded):
     path = write(
-        tmp_path / "test.tsv", ["cs\tde", f"{TEXT['cs'][0]} ☃\t{TEXT['de'][0]}", f"{TEXT['cs'][1]}\t"]
+        tmp_path / "test.tsv", ["cs\tde", f"{TEXT['cs'][0]} ɮ\t{TEXT['de'][0]}", f"{TEXT['cs'][1]}\t"]
     )
     for _ in range(2):
         warnings = couple("evaluate", run, path, "--directions", "cs:de").err
-        assert "does not know (1): ☃" in warnings
+        assert "does not know (1): ɮ" in warnings
         assert "lack one side are not scored (1)" in warnings
     assert len(decoded) == 1
 

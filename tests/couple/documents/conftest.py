@@ -33,7 +33,7 @@ def run(tmp_path):
             seen.extend(texts)
             return [model[text] if isinstance(model, dict) else model(text) for text in texts]
 
-        report = translate_document(path, output, source, target, translate, **options)
+        report = translate_document(path, output, source, target, translate, **{"overwrite": True} | options)
         assert path.read_bytes() == original
         data = output.read_bytes()
         return SimpleNamespace(

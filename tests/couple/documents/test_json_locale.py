@@ -120,3 +120,14 @@ def test_a_broken_icu_message_is_left_and_reported(run, shout):
 def test_broken_json_is_refused(run, text, problem):
     with pytest.raises(InputError, match=problem):
         run("a.json", text)
+
+
+def test_hundreds_of_plurals_are_translated_where_they_stand(run, shout):
+    source = "{n, plural, one {# file} other {# files}} and " * 400
+    assert message(run, source, shout)[0] == "{n, plural, one {# FILE} other {# FILES}} AND " * 400
+
+
+def test_flutters_exact_cases_are_its_plural_forms_and_nothing_is_escaped(run):
+    source = json.dumps({"key": "{n, plural, =1{the {item}} other{{n} items}}"})
+    result = run("a.arb", source, {"the <x1/>": "l'<x1/>", "<x1/> items": "<x1/> Dinge"})
+    assert json.loads(result.text)["key"] == "{n, plural, =1 {l'{item}} other {{n} Dinge}}"

@@ -37,6 +37,7 @@ def found(text):
             "example.com",
         ],
         *["ftp://example.org/{id}/", "https://zh.example.org/wiki/中文", "o.neil+x@mail.example.co.uk"],
+        *["<?= $user->name ?>", "<%= name %>", "@garden", "@ann@social.example", "#flowers"],
         *["mailto:a@example.org", "C:\\new\\table.txt"],
         *["😀", "👍🏽", "👨‍👩‍👧", "🇪🇪", "❤️", "❤", "1️⃣", "☝🏿", "🎉🎉", "🏴\U000e0067\U000e0062\U000e007f"],
     ],

@@ -1,6 +1,7 @@
 """Translates lines with a function in a model's place, so that a test decides what the model writes."""
 
 from couple.translate.jobs import Hypothesis, finish
+from couple.translate.lacking import Lacking
 from couple.translate.lines import LineTranslator
 from couple.translate.options import Decoding
 from couple.translate.protection import usable_styles
@@ -23,7 +24,9 @@ def word_by_word(text):
     ) + "." * text.endswith(".")
 
 
-def translated(text, model=word_by_word, *, asked=None, target="de", stand_ins=True, **options):
+def translated(
+    text, model=word_by_word, *, asked=None, target="de", source="en", stand_ins=True, lacking=None, **options
+):
     """`model` is a function or a dict. It gives a text, or a list of hypotheses."""
 
     def decode(texts):
@@ -33,7 +36,9 @@ def translated(text, model=word_by_word, *, asked=None, target="de", stand_ins=T
         return [[Hypothesis(one) for one in ([each] if isinstance(each, str) else each)] for each in written]
 
     styles = usable_styles([]) if stand_ins else []
-    lines = LineTranslator(Direction("en", target), styles, Decoding(**{"protect": True} | options))
+    lines = LineTranslator(
+        Direction(source, target), styles, Decoding(**{"protect": True} | options), lacking or Lacking()
+    )
     return finish(lines.job(text), decode)
 
 

@@ -89,3 +89,9 @@ def test_a_file_without_the_direction_is_refused(tmp_path, content):
     (tmp_path / "terms.csv").write_text(content)
     with pytest.raises(InputError, match=r"terms\.csv"):
         open_glossary(tmp_path / "terms.csv", EN_DE)
+
+
+def test_a_term_gets_the_capital_of_its_sentence():
+    glossary, model = Glossary([("save", "sichern")]), lambda _: "sichern Sie es."
+    assert translated("Save it.", model, glossary=glossary).texts == ["Sichern Sie es."]
+    assert translated("save it.", model, glossary=glossary).texts == ["sichern Sie es."]

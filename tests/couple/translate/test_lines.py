@@ -205,3 +205,29 @@ def test_whatever_a_model_writes_each_span_comes_out_once_and_tags_nest(text, se
             assert output.count(span) == text.count(span)
         assert re.findall("%[sd]", output) == re.findall("%[sd]", text)
         etree.fromstring(f"<p>{output}</p>")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown", "written", "target"),
+    [
+        ("THE DOG SEES %s, I SAY.", "The dog sees X1, I say.", "DER HUND SIEHT %s, I SAY.", "de"),
+        ("<i>RED MP3!</i>", "Red MP3!", "<i>ROTE MP3!</i>", "de"),
+        ("DOG SEES", "Dog sees", "HUND SİEHT", "tr"),
+        ("NATO", "NATO", "NATO", "de"),
+    ],
+)
+def test_capitals_are_translated_in_ordinary_case(text, shown, written, target):
+    asked = []
+    assert (translated(text, asked=asked, target=target).texts, asked) == ([written], [shown])
+
+
+def test_a_subscript_stays_in_its_word_inside_a_compound():
+    draft = translated("CO<sub>2</sub> level", {"CO2 level": "CO2-Ebene"})
+    assert (draft.texts, draft.faults) == (["CO<sub>2</sub>-Ebene"], [])
+
+
+def test_hundreds_of_plurals_in_a_row_or_in_each_other_are_no_error():
+    row = "{n, plural, other {# dog}} " * 400 + "cat"
+    assert translated(row).texts[0].count("{n, plural, other {# Hund}}") == 400
+    nested = "{n, select, other {" * 400 + "dog" + "}}" * 400
+    assert translated(nested, str).texts[0].replace(" ", "") == nested.replace(" ", "")

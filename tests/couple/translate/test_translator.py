@@ -113,7 +113,10 @@ def test_a_line_break_of_the_models_stays_inside_its_line():
 
 
 def test_unknown_characters_and_tokens_are_said(router, capsys):
-    assert Translator(router, Echo()).translate(["The dog", "The ☃ dog ☃"], "en", "de") == ["The dog"] * 2
+    translator, lines = Translator(router, Echo()), ["The dog", "The ☃ dog ☃"]
+    assert translator.translate(lines, "en", "de") == lines
+    assert "does not know" not in capsys.readouterr().err
+    assert translator.translate(lines, "en", "de", protect=False) == ["The dog"] * 2
     warnings = capsys.readouterr().err
     assert "that the model does not know (2): ☃" in warnings
     assert "(line 2): the model wrote its unknown token" in warnings
@@ -167,13 +170,13 @@ def test_a_mistake_is_an_input_error(router, lines, options, message):
 
 
 def test_translations_hold_the_warnings_and_print_nothing(router, capsys):
-    seen, lines = [], ["The dog", "", "The ☃ dog sees 7", "17"]
+    seen, lines = [], ["The dog", "", "The ɨ dog sees 7", "17"]
     translator = Translator(router, Echo(change=lambda ids: ids[:0] if len(ids) < 3 else ids))
     found = translator.translations(lines, "en", "de", progress=seen.append)
     assert [each.text for each in found[:2]] + [found[3].text] == ["", "", "17"]
     assert [each.confidence for each in found[:2]] == [0, 1]
     assert found[0].warnings == ["The translation is empty."]
-    assert "The model does not know some characters: ☃" in found[2].warnings[-1]
+    assert "The model does not know some characters: ɨ" in found[2].warnings[-1]
     assert (seen[-1].done, seen[-1].total) == (4, 4)
     assert capsys.readouterr() == ("", "")
 
