@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from couple.documents import limits
 from couple.documents.columns import plan_tables
 from couple.documents.job import Job
 from couple.documents.text import TextFile
@@ -34,6 +35,8 @@ def translate(job: Job) -> bytes:
     named = {job.column: job.source} if job.column else {}
     separator, is_quoted, numbered = grid(Corpus(job.path, columns=named, encoding=job.encoding))
     rows = dict(numbered)
+    # Short rows are filled up to the new column.
+    limits.CELLS.check(len(rows) * max(map(len, rows.values()), default=0), job.path)
     filled = {line: {at: cell for at, cell in enumerate(row) if cell.strip()} for line, row in rows.items()}
     plan = plan_tables(job, {"": {line: cells for line, cells in filled.items() if cells}})[""]
     width = len(rows[plan.header]) if plan.header in rows else usual_width(rows.values())

@@ -2,16 +2,18 @@
 
 import html
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from html.parser import HTMLParser
 from itertools import accumulate, groupby
+from typing import NamedTuple
 
 from couple.documents.inline import Code, Part, Role, Writer, role_of, split, write
 from couple.documents.job import Job, is_language, is_right_to_left
-from couple.documents.segments import Segments
+from couple.documents.segments import Segment, Segments
 from couple.documents.text import Edit, TextFile, splice
 from langbins.errors import InputError
 
@@ -85,12 +87,24 @@ class _Token:
     source: str = ""
 
 
+class _Block(NamedTuple):
+    """The text between two tags that no sentence crosses, and its source, which stays if nothing changes."""
+
+    segment: Segment
+    source: Part
+
+    def __call__(self) -> str:
+        return write(self.segment.parts, escape) if self.segment.changed else write([self.source])
+
+
 class _Tokenizer(HTMLParser):
     """Cuts HTML into tokens whose sources, joined, are the HTML again."""
 
-    def tokens(self, text: str) -> list[_Token]:
+    def cut(self, text: str, take: Callable[[_Token], object]) -> None:
+        """Hands on each token as it ends, since a list of all would take a hundred times the text's size."""
+        self._text, self._take = text, take
         self._lines = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-        self._tokens = [_Token(0, "other", "", {})]
+        self._token = _Token(0, "other", "", {})
         try:
             self.feed(text)
             # What is left is an unclosed tag or script, or text that might have gone on with an entity.
@@ -99,15 +113,19 @@ class _Tokenizer(HTMLParser):
             raise InputError(
                 f"Line {self.getpos()[0]} of the HTML has a `<![` that is not valid. Remove it."
             ) from None
-        for token, end in zip(self._tokens, [*(t.start for t in self._tokens[1:]), None], strict=True):
-            token.source = text[token.start : end]
-        return [token for token in self._tokens if token.source]
+        self._end_token(len(text))
+
+    def _end_token(self, end: int) -> None:
+        self._token.source = self._text[self._token.start : end]
+        if self._token.source:
+            self._take(self._token)
 
     def _add(self, kind: str, name: str = "", attrs: list[tuple[str, str | None]] | None = None) -> None:
         line, column = self.getpos()
-        if kind != "text" or self._tokens[-1].kind != "text":
+        if kind != "text" or self._token.kind != "text":
             attributes = {key: value or "" for key, value in attrs or []}
-            self._tokens.append(_Token(self._lines[line - 1] + column, kind, name, attributes))
+            self._end_token(start := self._lines[line - 1] + column)
+            self._token = _Token(start, kind, name, attributes)
 
     def handle_data(self, data: str) -> None:
         self._add("text")
@@ -143,14 +161,33 @@ class HtmlReader:
 
     def read(self, text: str) -> Writer:
         """Returns what writes the translation, once the batch is translated."""
-        tokens = [(token, self._parts(token)) for token in _Tokenizer().tokens(text)]
-        blocks = groupby(tokens, lambda pair: role_of(pair[1][0]) is Role.WALL and pair[0].kind != "text")
-        writers = [self._add_block(list(block)) for _, block in blocks]
-        return lambda: "".join(writer() for writer in writers)
+        pieces: list[str | Writer] = []
+        parts: list[Part] = []  # of the open block
+        source: list[Part] = []
+
+        def end_block() -> None:
+            if parts:
+                pieces.append(self._add_block(parts, source))
+                del parts[:], source[:]
+
+        def take(token: _Token) -> None:
+            own = self._parts(token)
+            if token.kind != "text" and isinstance(tag := own[0], Code) and tag.role is Role.WALL:
+                end_block()
+                pieces.append(tag.value)
+            else:
+                parts.extend(own)
+                source.extend([token.source] if token.kind == "text" else own)
+
+        _Tokenizer().cut(text, take)
+        end_block()
+        return lambda: "".join(piece if isinstance(piece, str) else piece() for piece in pieces)
 
     def tag(self, source: str) -> list[Part]:
         """The code for one tag or comment."""
-        return [part for token in _Tokenizer().tokens(source) for part in self._parts(token)]
+        parts: list[Part] = []
+        _Tokenizer().cut(source, lambda token: parts.extend(self._parts(token)))
+        return parts
 
     @contextmanager
     def paragraph(self) -> Iterator[None]:
@@ -159,15 +196,11 @@ class HtmlReader:
         yield
         del self._open[depth:]
 
-    def _add_block(self, tokens: list[tuple[_Token, list[Part]]]) -> Writer:
-        segment = self._segments.add(join_words([part for _, parts in tokens for part in parts]))
-
-        def unchanged(token: _Token, parts: list[Part]) -> str:
-            return token.source if token.kind == "text" else write(parts)
-
-        return lambda: (
-            write(segment.parts, escape) if segment.changed else "".join(unchanged(*t) for t in tokens)
-        )
+    def _add_block(self, parts: list[Part], source: list[Part]) -> str | Writer:
+        if any(isinstance(part, Code) and callable(part.value) for part in source):
+            return _Block(self._segments.add(join_words(parts)), Code(Role.WALL, partial(write, [*source])))
+        text = write(source)
+        return sys.intern(text) if text.isspace() else _Block(self._segments.add(join_words(parts)), text)
 
     def _parts(self, token: _Token) -> list[Part]:
         name = token.name
@@ -175,7 +208,7 @@ class HtmlReader:
             return [html.unescape(p) if isinstance(p, str) else p for p in _text_parts(token.source)]
         if token.kind in ("text", "other"):
             return [Code(Role.MARK if self.is_translating else Role.WORD, token.source)]
-        value: str | Writer = token.source
+        value: str | Writer = sys.intern(token.source)
         if token.kind == "end":
             is_text = self.is_translating
             self._close(name)
@@ -210,7 +243,7 @@ class HtmlReader:
             return self.is_translating and is_language(language, self._job.source)
         return flag in ("yes", "") or self.is_translating
 
-    def _add_attributes(self, token: _Token) -> Writer:
+    def _add_attributes(self, token: _Token) -> str | Writer:
         edits = list(self._attribute_edits(token))
         if self._job and token.name == "html":
             missing = {"lang": self._job.target} | (
@@ -218,7 +251,7 @@ class HtmlReader:
             )
             added = "".join(f' {key}="{missing[key]}"' for key in missing if key not in token.attributes)
             edits.append(Edit(len("<html"), len("<html"), lambda: added))
-        return lambda: splice(token.source, edits)
+        return partial(splice, token.source, edits) if edits else sys.intern(token.source)
 
     def _attribute_edits(self, token: _Token) -> Iterator[Edit]:
         job, attributes, texts = self._job, token.attributes, set(_TEXT_ATTRIBUTES)

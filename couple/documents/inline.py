@@ -27,7 +27,7 @@ class Role(Enum):
     WALL = auto()  # no sentence runs over it
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Code:
     """Something in a paragraph that is not text. `value` is whatever its format needs to write it."""
 

@@ -1,9 +1,22 @@
 """Collects a document's paragraphs, cuts them into passages, and has all those translated in one batch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from couple.documents.inline import Code, Part, Role, codes, ends_sentence, merged, pairs, role_of, runs_on
+from couple.documents import limits
+from couple.documents.inline import (
+    Code,
+    Part,
+    Role,
+    codes,
+    ends_sentence,
+    merged,
+    pairs,
+    role_of,
+    runs_on,
+    text_of,
+)
 from couple.documents.passage import Passage, has_letters
+from couple.pausing import pause
 
 Translate = Callable[[list[str]], list[str]]
 
@@ -14,59 +27,78 @@ _HIDDEN = (Role.MARK, *_BREAKS)
 class Segment:
     """A paragraph, message or cell. `parts` is its translation, once the batch has been translated."""
 
+    __slots__ = ("changed", "parts")
+
     def __init__(self, source: Sequence[Part]) -> None:
-        self.source = merged(source)
-        self.pieces = list(_pieces(self.source))
+        self.parts = merged(source)
+        self.changed = False
 
-    @property
-    def passages(self) -> list[Passage]:
-        return [piece for piece in self.pieces if isinstance(piece, Passage)]
-
-    @property
-    def parts(self) -> list[Part]:
-        return merged(
-            [p for piece in self.pieces for p in (piece.parts if isinstance(piece, Passage) else [piece])]
-        )
-
-    @property
-    def changed(self) -> bool:
-        return any(passage.parts != passage.source for passage in self.passages)
+    def fill(self, pieces: list[Part | Passage]) -> None:
+        self.parts = _parts(pieces)
+        self.changed = any(passage.parts != passage.source for passage in _passages(pieces))
 
 
 class Segments:
-    """The batch of a document's segments."""
+    """The batch of a document's segments.
+
+    Passages are large, so a segment is cut into them twice: to list their texts, and to take the results.
+    """
 
     def __init__(self, translate: Translate) -> None:
         self._translate = translate
-        self._passages: list[Passage] = []
+        self._segments: list[Segment] = []
+        self._texts: list[str] = []
+        self._characters = 0
         self._known: dict[str, str] = {}
         self.translated = 0
         self.repaired: list[str] = []
         self.empty: list[str] = []
 
     def add(self, parts: Sequence[Part]) -> Segment:
+        pause()
         segment = Segment(parts)
-        self._passages += segment.passages
-        self.translated += bool(segment.passages)
+        self._characters += len(text_of(segment.parts))
+        limits.CHARACTERS.check(self._characters, "The document")
+        if texts := [passage.text for passage in _passages(_pieces(segment.parts))]:
+            self._segments.append(segment)
+            self._texts += texts
+            self.translated += 1
+            limits.TEXTS.check(len(self._texts), "The document")
         return segment
 
     def translate(self) -> None:
-        failed = self._attempt(self._passages)
+        self._fetch(self._texts)
+        failed, unfinished = list[Passage](), []
+        for segment in self._segments:
+            pieces = list(_pieces(segment.parts))
+            if own := self._attempt(_passages(pieces)):
+                failed += own
+                unfinished.append((segment, pieces))
+            else:
+                segment.fill(pieces)
+        self._repair(failed)
+        for segment, pieces in unfinished:
+            segment.fill(pieces)
+
+    def _repair(self, failed: list[Passage]) -> None:
         # The model may spell an example's number out. It has less freedom with a tag.
         for passage in failed:
             passage.drop_examples()
         failed = self._attempt(failed)
         self.repaired += [passage.text for passage in failed]
-        pieces = [_between_codes(passage) for passage in failed]
-        self._attempt([passage for segment in pieces for passage in segment.passages])
-        for passage, segment in zip(failed, pieces, strict=True):
-            passage.parts = segment.parts
+        cuts = [_between_codes(passage) for passage in failed]
+        self._attempt([passage for pieces in cuts for passage in _passages(pieces)])
+        for passage, pieces in zip(failed, cuts, strict=True):
+            passage.parts = _parts(pieces)
+
+    def _fetch(self, texts: Iterable[str]) -> None:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+            self._known.update(zip(new, self._translate(new), strict=True))
 
     def _attempt(self, passages: list[Passage]) -> list[Passage]:
         """Returns the passages whose codes did not come back right."""
-        texts = [text for text in dict.fromkeys(p.text for p in passages) if text not in self._known]
-        if texts:
-            self._known.update(zip(texts, self._translate(texts), strict=True))
+        pause()
+        self._fetch(passage.text for passage in passages)
         failed = []
         for passage in passages:
             if not passage.accept(self._known[passage.text]):
@@ -76,12 +108,17 @@ class Segments:
         return failed
 
 
-def _between_codes(passage: Passage) -> Segment:
+def _passages(pieces: Iterable[Part | Passage]) -> list[Passage]:
+    return [piece for piece in pieces if isinstance(piece, Passage)]
+
+
+def _parts(pieces: list[Part | Passage]) -> list[Part]:
+    return merged([p for piece in pieces for p in (piece.parts if isinstance(piece, Passage) else [piece])])
+
+
+def _between_codes(passage: Passage) -> list[Part | Passage]:
     """The passage with each stretch of text on its own, which no output can make invalid."""
-    segment = Segment([])
-    for part in passage.source:
-        segment.pieces += _trimmed([part], {})
-    return segment
+    return [piece for part in passage.source for piece in _trimmed([part], {})]
 
 
 def _pieces(parts: list[Part]) -> Iterator[Part | Passage]:

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from couple.documents import limits
 from couple.documents.inline import Code, Part, Role, Writer, runs_on, split, split_texts
 from couple.documents.job import Job
+from couple.pausing import pause
 from langbins.errors import InputError
 from langbins.formats.text import declared_encoding, first_bytes, read_blocks
 
@@ -47,6 +49,7 @@ class TextFile:
         elif "\r" in text and not keeps_line_ends:
             self.text = re.sub(r"(?<!\r)\r+\n", "\n", text)
             self._newline = "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
+        limits.check_text(job.path, self.text)
 
     def encode(self, text: str, errors: str = "backslashreplace") -> bytes:
         return text.replace("\n", self._newline).encode(self.encoding, errors)
@@ -55,6 +58,7 @@ class TextFile:
 def splice(text: str, edits: Iterable[Edit]) -> str:
     pieces, end = [], 0
     for edit in sorted(edits, key=lambda edit: edit[:2]):
+        pause()
         pieces += [text[end : edit.start], edit.write()]
         end = edit.end
     return "".join([*pieces, text[end:]])

@@ -12,14 +12,18 @@ from typing import Any
 import openpyxl
 from lxml import etree
 from openpyxl.utils import coordinate_to_tuple, get_column_letter, range_boundaries
+from openpyxl.worksheet._reader import WorkSheetParser
 
-from couple.documents import archive
+from couple.documents import archive, limits
 from couple.documents.columns import NOT_TEXT, Grid, Plan, plan_tables
 from couple.documents.job import Job
+from couple.pausing import pause
+from langbins.errors import InputError
 from langbins.formats.markup import Element
 
 _MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _SPACE = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
+_LAST_ROW, _LAST_COLUMN = 2**20, 2**14
 
 
 def translate(job: Job) -> bytes:
@@ -27,7 +31,9 @@ def translate(job: Job) -> bytes:
     with archive.reading(job.path, "workbook") as members, job.path.open("rb") as file:
         with closing(openpyxl.load_workbook(file, read_only=True, keep_links=False)) as book:
             paths = {sheet.title: sheet._worksheet_path for sheet in book.worksheets}
-            grids = {sheet.title: _grid(sheet) for sheet in book.worksheets}
+            if len(set(paths.values())) < len(paths):
+                raise ValueError("two sheets are the same part")
+            grids = {sheet.title: _grid(job, sheet) for sheet in book.worksheets}
         plans = plan_tables(job, grids)
         sheets = {name: etree.fromstring(members.read(paths[name]), parser) for name in plans}
     job.segments.translate()
@@ -39,15 +45,26 @@ def translate(job: Job) -> bytes:
     )
 
 
-def _grid(sheet: Any) -> Grid:
+def _grid(job: Job, sheet: Any) -> Grid:
     """Formulas, numbers and dates fill their cells, but are no text to translate."""
-    sheet.reset_dimensions()  # some programs write a wrong size
     grid: dict[int, dict[int, str]] = {}
-    for row in sheet.iter_rows():
-        for cell in row:
-            if cell.value is not None and str(cell.value).strip():
-                text = str(cell.value).replace("_x000D_", "") if cell.data_type == "s" else NOT_TEXT
-                grid.setdefault(cell.row, {})[cell.column - 1] = text
+    characters = 0
+    with sheet._get_source() as source:
+        # `iter_rows` would make every empty cell in front of a far one.
+        for number, cells in WorkSheetParser(source, sheet._shared_strings).parse():
+            pause()
+            if number > _LAST_ROW or any(cell["column"] > _LAST_COLUMN for cell in cells):
+                raise InputError(
+                    f"{job.path}: row {number:,} of the sheet {sheet.title!r} reaches past the limit of "
+                    f"{_LAST_ROW:,} rows and {_LAST_COLUMN:,} columns. Open it, and save it again."
+                )
+            for cell in cells:
+                text = "" if cell["value"] is None else str(cell["value"])
+                # Any number of cells may share one long string.
+                limits.CHARACTERS.check(characters := characters + len(text), job.path)
+                if text.strip():
+                    text = text.replace("_x000D_", "") if cell["data_type"] == "s" else NOT_TEXT
+                    grid.setdefault(number, {})[cell["column"] - 1] = text
     return grid
 
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Generator, Iterable
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+from couple.pausing import pause
+
 T = TypeVar("T")
 Q = TypeVar("Q")
 
@@ -38,6 +40,7 @@ def together(jobs: Iterable[Asking[Q, T]]) -> Asking[Q, list[T]]:
     while waiting:
         asked = []
         for index, job, answer in waiting:
+            pause()
             try:
                 asked.append((index, job, next(job) if answer is None else job.send(answer)))
             except StopIteration as stop:
