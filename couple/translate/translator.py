@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import count, product
 from pathlib import Path
@@ -34,6 +35,10 @@ from langbins.languages import canonical
 from langbins.store.cleaning import normalise
 
 Advance = Callable[[float], None]
+# Takes sentences, the count of beams, and what to tell of its progress.
+Decode = Callable[[list[tuple[Framing, str]], int, Advance], Answers]
+# So many texts of a document are worked on at once. Each takes some ten kilobytes meanwhile.
+_DOCUMENT_TEXTS = 1000
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,13 @@ class Translator:
         # Neither the networks nor the tokenizers may be used by two threads.
         self._lock = threading.Lock()
         self._decoder = BatchDecoder(router, engine, group or ProcessGroup(torch.device("cpu")), self._lock)
+        self.decode: Decode = self._decoder.decode
+
+    def decoding_with(self, decode: Decode) -> "Translator":
+        """Returns a translator on the same model that hands its sentences to `decode`."""
+        other = copy(self)
+        other.decode = decode
+        return other
 
     @public
     def translate(
@@ -199,7 +211,10 @@ class Translator:
             given.extend(texts)
             bar = ProgressBar(f"Translating {path.name}", len(texts))
             with bar.shown() if shown else nullcontext(bar.advance) as advance:
-                return self.run(texts, framing, decoding, remarks, advance)
+                chunks = (texts[at : at + _DOCUMENT_TEXTS] for at in range(0, len(texts), _DOCUMENT_TEXTS))
+                return [
+                    out for chunk in chunks for out in self.run(chunk, framing, decoding, remarks, advance)
+                ]
 
         result = translate_document(
             path, output, *framing.direction, translate, column=column, encoding=encoding, overwrite=overwrite
@@ -221,9 +236,7 @@ class Translator:
             """The first round counts for all the lines: later ones are small, and of unknown size."""
             nonlocal uncounted
             counted, uncounted = uncounted, 0
-            return self._decoder.decode(
-                texts, decoding.searched_beams, lambda share: advance(share * counted)
-            )
+            return self.decode(texts, decoding.searched_beams, lambda share: advance(share * counted))
 
         jobs = [labelled(self._job(request, decoding), request.framing) for request in requests]
         found = finish(together(jobs), decode)
