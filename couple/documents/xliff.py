@@ -7,10 +7,11 @@ from typing import Any
 
 from lxml import etree
 
-from couple.documents import icu, messages
+from couple.documents import messages
 from couple.documents.inline import Code, Part, Role, split
 from couple.documents.job import Job, is_language
 from couple.documents.text import TextFile, lines
+from couple.text import icu
 from langbins.errors import InputError
 from langbins.formats.markup import ENCODING, XML_LANG, Element, root_name
 
@@ -21,7 +22,7 @@ _OPENERS, _CLOSERS = {"bpt", "bx", "sc"}, {"ept", "ex", "ec"}
 # A target in one of these states may be only a copy of its source.
 _UNTRANSLATED = {"new", "needs-translation", "initial"}
 _APPROVED = {"final", "signed-off", "reviewed"}
-_ICU_SYNTAX = re.compile(rf"{icu.CHOICE.pattern}\s*=?\w+\s*\{{|\}}\s*=?\w+\s*\{{|\}}")
+_ICU_SYNTAX = re.compile(rf"{icu.CHOICE}\s*=?\w+\s*\{{|\}}\s*=?\w+\s*\{{|\}}")
 
 
 def translate(job: Job) -> bytes:
@@ -132,7 +133,7 @@ def _add(job: Job, source: Element, target: Element) -> Callable[[], None]:
     if not len(source):
         writer = messages.add(job, source.text or "")
         return lambda: _fill(target, [writer()])
-    segment = job.segments.add(list(_parts(source, bool(icu.CHOICE.search(_text(source))))))
+    segment = job.segments.add(list(_parts(source, icu.has_choice(_text(source)))))
 
     def checked(part: Part) -> Part:
         return messages.without_new_tags(part, _text(source)) if isinstance(part, str) else part
