@@ -56,6 +56,7 @@ class Stock:
             # A `new` decoder starts from its tag, before which `generate` would put a start token.
             decoder_start_token_id=prefix[0],
             suppress_tokens=list(framing.decoder.control.banned) or None,
+            renormalize_logits=True,
             num_beams=beams,
             max_new_tokens=length_cap(len(texts[0]), system.router.stretch(framing)),
         )

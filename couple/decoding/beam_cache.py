@@ -6,6 +6,7 @@ large batches.
 
 from typing import Any
 
+import torch
 from torch import Tensor, arange, nn
 from transformers import Cache
 from transformers.cache_utils import DynamicLayer
@@ -13,9 +14,10 @@ from transformers.cache_utils import DynamicLayer
 _SPARE_TOKENS = 16
 
 
-def keep_beams(cache: Cache, beams: Tensor, alike: int = 1) -> None:
-    """`cache.reorder_cache(beams)`, for a cache in which each run of `alike` beams holds the same."""
-    moved = (beams // alike != arange(len(beams), device=beams.device) // alike).nonzero()[:, 0]
+def keep_beams(cache: Cache, beams: Tensor, device: torch.device, alike: int = 1) -> None:
+    """Reorders the cache by `beams`, which lie on the host. Each run of `alike` beams holds the same."""
+    moved = (beams // alike != arange(len(beams)) // alike).nonzero()[:, 0]
+    beams, moved = beams.to(device), moved.to(device)
     for index, layer in enumerate(cache.layers):
         if type(layer) is DynamicLayer and layer.get_seq_length():
             layer = cache.layers[index] = _Layer(layer.keys, layer.values)
@@ -26,7 +28,7 @@ def keep_beams(cache: Cache, beams: Tensor, alike: int = 1) -> None:
 
 
 class _Layer(DynamicLayer):
-    """Its keys and values (beams, heads, tokens, size) are views of buffers with room for more tokens."""
+    """A layer whose keys and values (beams, heads, tokens, size) are views of buffers with room to grow."""
 
     def __init__(self, keys: Tensor, values: Tensor) -> None:
         super().__init__()
@@ -43,7 +45,7 @@ class _Layer(DynamicLayer):
         return self.keys, self.values
 
     def keep(self, beams: Tensor, moved: Tensor) -> None:
-        """Only at the places `moved` does anything change."""
+        """Reorders the beams, and copies only those at the places `moved`."""
         if len(beams) > len(self.keys):
             self.reorder_cache(beams)
             self._buffers = self.keys, self.values

@@ -2,6 +2,9 @@
 
 A hypothesis scores its mean log-probability a token. A row is finished when it has `beams` ended
 hypotheses and no running one scores better than the worst of them. With one beam this is greedy search.
+
+Only the vocabulary-sized work runs on the model's device. The beams are kept on the host, so the search waits
+for a GPU once a token.
 """
 
 import math
@@ -39,35 +42,31 @@ class Output:
     others: Sequence["Output"] = field(default=(), compare=False)
 
 
-class Writer(Protocol):
-    """A model that remembers what each beam has written. A row's beams lie next to each other."""
+class Stepper(Protocol):
+    """A decoder that remembers what each beam has written. A row's beams lie next to each other."""
 
     def advance(self, tokens: Tensor) -> Tensor:
         """Append `tokens` (beams, count), and return the logits (beams, vocabulary) of what follows."""
 
     def keep(self, beams: Tensor) -> None:
-        """Go on with these beams only: (remaining rows, beams a row) indices, which may repeat."""
+        """Go on with these beams only: (remaining rows, beams a row) indices on the host. They may repeat."""
 
 
-def beam_search(writer: Writer, start: Tensor, caps: Sequence[int], search: Search) -> list[Output]:
+def beam_search(stepper: Stepper, start: Tensor, caps: Sequence[int], search: Search) -> list[Output]:
     """The best continuation of each row of `start`, in at most its cap of tokens, the end token included."""
     device = start.device
     found: list[list[Output]] = [[] for _ in caps]
-    banned = torch.tensor(
-        [*search.banned, *(set(search.other_ends) - {search.end})], dtype=torch.long, device=device
-    )
-    rows, limits = torch.arange(len(caps), device=device), torch.tensor(caps, device=device)
+    banned = torch.tensor(search.banned, dtype=torch.long, device=device)
+    ends = torch.tensor(list(dict.fromkeys([search.end, *search.other_ends])), device=device)
+    rows, limits = torch.arange(len(caps)), torch.tensor(caps)
     # A row starts as one beam, so its source or prompt is read once.
-    tokens, written = start, start.new_empty(len(caps), 0)
-    running = torch.zeros(len(caps), 1, device=device)
-    ended = torch.full((len(caps), search.beams), -math.inf, device=device)
+    tokens, written = start, torch.empty(len(caps), 0, dtype=torch.long)
+    running = torch.zeros(len(caps), 1)
+    ended = torch.full((len(caps), search.beams), -math.inf)
 
     while len(rows):
         length = written.shape[1] + 1
-        log_probs = writer.advance(tokens).log_softmax(1, dtype=torch.float32)
-        if search.other_ends:
-            log_probs[:, search.end] = log_probs[:, [search.end, *search.other_ends]].amax(1)
-        log_probs.index_fill_(1, banned, -math.inf)
+        log_probs = _log_probs(stepper.advance(tokens.to(device)), banned, ends)
         sums, parents, tokens = _candidates(log_probs, running, search.beams)
         stops = (tokens == search.end) | (limits <= length)[:, None]
 
@@ -87,14 +86,26 @@ def beam_search(writer: Writer, start: Tensor, caps: Sequence[int], search: Sear
         parents, tokens = parents.gather(1, place)[going], tokens.gather(1, place)[going].view(-1, 1)
         written = torch.cat([written[parents.flatten()], tokens], 1)
         if len(rows):
-            writer.keep(parents)
+            stepper.keep(parents)
     return [best_of(sorted(outputs, key=lambda output: -output.score)[: search.beams]) for outputs in found]
+
+
+def _log_probs(logits: Tensor, banned: Tensor, ends: Tensor) -> Tensor:
+    """The log-probabilities of the next token. The first of `ends` takes the place of the likeliest of them.
+
+    Banned tokens leave before the softmax, as in CTranslate2, so that both engines give the same scores.
+    """
+    log_probs = logits.index_fill_(1, banned, -math.inf).log_softmax(1, dtype=torch.float32)
+    if len(ends) > 1:
+        likeliest = log_probs.index_select(1, ends).amax(1, keepdim=True)
+        log_probs.index_fill_(1, ends, -math.inf).index_copy_(1, ends[:1], likeliest)
+    return log_probs
 
 
 def _compacted(is_going: Tensor) -> Tensor:
     """The rows that go on. The last take the places of the finished, so that no others move."""
     rows = is_going.nonzero()[:, 0]
-    order, holes = torch.arange(len(rows), device=rows.device), (~is_going[: len(rows)]).nonzero()[:, 0]
+    order, holes = torch.arange(len(rows)), (~is_going[: len(rows)]).nonzero()[:, 0]
     order[holes] = rows[len(rows) - len(holes) :]
     return order
 
@@ -104,7 +115,7 @@ def finished(ids: list[int], ends: Sequence[int], score: float) -> Output:
 
 
 def best_of(outputs: Sequence[Output]) -> Output:
-    """The first, which holds the others. A model whose logits are not finite ends no hypothesis."""
+    """The first output, with the rest as its `others`. Logits that are not finite leave none."""
     return replace(outputs[0], others=outputs[1:]) if outputs else Output([], cut=True)
 
 
@@ -114,10 +125,10 @@ def _candidates(log_probs: Tensor, running: Tensor, beams: int) -> tuple[Tensor,
     There are enough that `beams` of them remain when every beam's end token is among them.
     """
     rows, width = running.shape
-    values, tokens = _top(log_probs, min(beams + 1, log_probs.shape[1]))
+    values, tokens = (each.cpu() for each in _top(log_probs, min(beams + 1, log_probs.shape[1])))
     sums = (values + running.view(-1, 1)).view(rows, -1)
     sums, place = sums.topk(min(2 * beams, sums.shape[1]))
-    first_beam = torch.arange(rows, device=running.device)[:, None] * width
+    first_beam = torch.arange(rows)[:, None] * width
     return sums, first_beam + place // values.shape[1], tokens.view(rows, -1).gather(1, place)
 
 

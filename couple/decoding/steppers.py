@@ -7,7 +7,6 @@ import inspect
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any
 
 import torch
@@ -73,7 +72,10 @@ def continue_prompts(
 
 
 def _is_recurrent(net: PreTrainedModel) -> bool:
-    """Or may be: a model that takes no positions. Hybrids of attention and recurrence mask their padding."""
+    """True if the model may be recurrent, so that padding is unsafe.
+
+    The sign is that it takes no positions. Hybrids of attention and recurrence mask their padding.
+    """
     takes_positions = "position_ids" in inspect.signature(net.forward).parameters
     return not takes_positions or net.config.model_type == "recurrent_gemma"
 
@@ -96,19 +98,13 @@ def _evaluating(net: PreTrainedModel) -> Iterator[None]:
             module.training = True
 
 
-def _cache_argument(output: Any) -> dict[str, Any]:
-    """The cache of a model's output, under the name by which this version of transformers takes it back."""
-    names = (name for name in ("cache", "past_key_values") if isinstance(output.get(name), Cache))
-    return {name: output[name] for name in islice(names, 1)}
-
-
 class _Decoder:
     """An encoder-decoder model's decoder, with the cache of the beams that it is writing."""
 
     def __init__(self, net: PreTrainedModel, memory: Tensor, mask: Tensor) -> None:
         self.net, self.memory, self.mask = net, memory, mask
         self.shape = torch.Size([len(mask), 1])
-        self.cache: dict[str, Any] = {}
+        self.cache: Any = None
 
     def advance(self, tokens: Tensor) -> Tensor:
         output = self.net(
@@ -116,17 +112,17 @@ class _Decoder:
             attention_mask=self.mask,
             decoder_input_ids=tokens,
             use_cache=True,
-            **self.cache,
+            cache=self.cache,
         )
-        self.cache = _cache_argument(output)
+        self.cache = output.cache
         return output.logits[:, -1]
 
     def keep(self, beams: Tensor) -> None:
-        (cache,) = self.cache.values()
-        keep_beams(cache.self_attention_cache, beams.flatten())
+        device = self.mask.device
+        keep_beams(self.cache.self_attention_cache, beams.flatten(), device)
         # The beams of a row share their source, so their order does not matter to the cross-attention.
         if beams.shape != self.shape:
-            keep_beams(cache.cross_attention_cache, beams.flatten(), alike=self.shape[1])
+            keep_beams(self.cache.cross_attention_cache, beams.flatten(), device, alike=self.shape[1])
             self.shape = beams.shape
             self.mask = self.mask[beams.flatten()]
             # Its keys and values are cached by now, so only its shape is read.
@@ -139,7 +135,7 @@ class _Continuer:
     def __init__(self, net: PreTrainedModel, mask: Tensor) -> None:
         self.net, self.mask = net, mask
         self.accepted, self.is_recurrent = inspect.signature(net.forward).parameters, _is_recurrent(net)
-        self.cache: dict[str, Any] = {}
+        self.cache: Cache | None = None
         # The tokens that no cache holds. A model with a cache of its own kind reads all of them each time.
         self.uncached = mask.new_empty(len(mask), 0, dtype=torch.long)
 
@@ -152,14 +148,15 @@ class _Continuer:
             attention_mask=None if self.is_recurrent else self.mask,
             use_cache=True,
             **{name: value for name, value in optional.items() if name in self.accepted},
-            **self.cache,
+            **({} if self.cache is None else {"cache": self.cache}),
         )
-        self.cache = _cache_argument(output)
-        self.uncached = tokens[:, :0] if self.cache else tokens
+        self.cache = cache if isinstance(cache := output.get("cache"), Cache) else None
+        self.uncached = tokens if self.cache is None else tokens[:, :0]
         self.mask = torch.nn.functional.pad(self.mask, (0, 1), value=True)
         return output.logits[:, -1]
 
     def keep(self, beams: Tensor) -> None:
-        for cache in self.cache.values():
-            cache.reorder_cache(beams.flatten())
-        self.mask, self.uncached = self.mask[beams.flatten()], self.uncached[beams.flatten()]
+        beams = beams.flatten().to(self.mask.device)
+        if self.cache is not None:
+            self.cache.reorder_cache(beams)
+        self.mask, self.uncached = self.mask[beams], self.uncached[beams]

@@ -1,13 +1,17 @@
+import math
+
 import pytest
 import torch
+from transformers import DynamicCache
 
+from couple.decoding.beam_cache import keep_beams
 from couple.decoding.search import Output, Search, beam_search
 
 END = 0
 
 
 class Table:
-    """A writer whose next token depends on the last one alone."""
+    """A stepper whose next token depends on the last one alone."""
 
     def __init__(self, logits):
         self.logits, self.batch_sizes = logits, []
@@ -77,3 +81,34 @@ def test_the_hypotheses_are_the_best_of_all_sequences_with_their_mean_log_probab
 def test_another_end_token_ends_a_hypothesis_too(beams):
     found = beam_search(countdown(10), torch.tensor([[8]]), [9], Search(beams, END, END, other_ends=(5,)))
     assert found == [Output([7, 6], cut=False)]
+
+
+def test_a_banned_token_takes_no_share_of_the_probability():
+    logits = torch.tensor([0.3, 0.1, 0.6]).log().repeat(3, 1)
+    [output] = beam_search(Table(logits), torch.tensor([[1]]), [5], Search(1, END, END, banned=(2,)))
+    assert (output.ids, math.exp(output.score)) == ([], pytest.approx(0.75))
+
+
+def test_the_host_reads_only_each_tokens_best_candidates_from_the_device():
+    reads = []
+
+    class OnDevice(torch.Tensor):
+        @classmethod
+        def __torch_function__(cls, function, types, args=(), kwargs=None):
+            result = super().__torch_function__(function, types, args, kwargs)
+            if function.__name__ in ("cpu", "nonzero", "item", "tolist", "__bool__", "__int__"):
+                reads.append(function.__name__)
+            return result.as_subclass(torch.Tensor) if function.__name__ == "cpu" else result
+
+    table = countdown(10)
+    table.logits = table.logits.as_subclass(OnDevice)
+    assert [output.ids for output in search(table, [4, 2], [9, 9], beams=2)] == [[3, 2, 1], [1]]
+    assert reads == ["cpu", "cpu"] * len(table.batch_sizes)
+
+
+def test_reordering_a_cache_reads_nothing_from_its_device():
+    """A tensor on the meta device has no values to read."""
+    cache, states = DynamicCache(), torch.empty(4, 2, 3, 8, device="meta")
+    cache.update(states, states, 0)
+    keep_beams(cache, torch.tensor([3, 1]), states.device)
+    assert cache.layers[0].keys.shape == (2, 2, 3, 8)

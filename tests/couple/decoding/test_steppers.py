@@ -102,6 +102,7 @@ def stock(net, row, cap, search, prefix=(START, TAG)):
         num_beams=search.beams,
         max_new_tokens=cap,
         suppress_tokens=list(search.banned) or None,
+        renormalize_logits=True,
     )[0, len(prefix) :].tolist()
     return Output(ids[:-1], cut=False) if ids[-1] == END else Output(ids, cut=True)
 

@@ -58,7 +58,7 @@ def test_an_export_has_the_adapters(trained, tmp_path, kind):
         for each in (run, tmp_path / "export")
     )
     assert [each.text for each in other] == [each.text for each in own]
-    assert [each.confidence for each in other] == pytest.approx([each.confidence for each in own], abs=2e-3)
+    assert [each.confidence for each in other] == pytest.approx([each.confidence for each in own], abs=2e-4)
 
 
 def test_a_later_run_brings_them_along(trained, tmp_path):
