@@ -96,7 +96,7 @@ class Trial:
         source, target = self._files("train")
         paths = {"source": source, "target": target, "input": self._files("val")[0]}
         paths |= {"output": self.folder / "run", "translations": self._translations}
-        is_bf16 = Precision.for_training("auto", torch.device("cpu"), []).products == "bf16"
+        is_bf16 = Precision.for_training("auto", torch.device("cpu"), False).products == "bf16"
         settings = {"anchor": self.task.anchor, "bf16": is_bf16}
         path = self.folder / "settings.json"
         path.write_text(json.dumps(settings | paths | self.recipe.settings, default=str, indent=2))

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from couple.families import Family, framing_family
-from couple.models.config import Source
 from couple.pretrained.files import ModelFiles
+from couple.pretrained.source import Source
 from couple.runs.artifact import Artifact
 from couple.spec.loading import with_settings
 from langbins.languages import best_match
@@ -21,7 +20,8 @@ class Base:
     # A side that a pretrained model does not name is None, and is taken to hold any language.
     reads: list[str] | None
     writes: list[str] | None
-    family: Family
+    # Whether other models can be coupled to the anchor, which a decoder-only one rules out.
+    couples: bool
     # What a corpus's `translate` names to have it translate.
     teacher: str
     anchor_reads: list[str] | None
@@ -37,7 +37,7 @@ class Base:
                 {model: {"from": {"run": str(path), "model": model}} for model in manifest.models},
                 [language for own in control for language in own.reads],
                 [language for own in control for language in own.writes],
-                framing_family(control[0]),
+                control[0].source_as == "memory",
                 str(path),
                 list(control[0].reads),
             )
@@ -45,8 +45,9 @@ class Base:
         place = locations.get("anchor") or locations.get(name) or name
         assets = ModelFiles.published(Source(name=place, revision=_revision(settings)))
         reads, writes = assets.published_languages()
+        couples = assets.family.source_as == "memory"
         return Base(
-            {"anchor": {"from": name}}, reads or None, writes or None, assets.family, "anchor", reads or None
+            {"anchor": {"from": name}}, reads or None, writes or None, couples, "anchor", reads or None
         )
 
     def usual_code(self, language: str) -> str:
@@ -64,7 +65,7 @@ class Base:
 
     def _can(self, side: list[str] | None, language: str) -> bool:
         # A decoder-only model is fine-tuned, and a prompt can name any language.
-        return side is None or not self.family.has_encoder or best_match(language, side) is not None
+        return side is None or not self.couples or best_match(language, side) is not None
 
 
 def _revision(settings: Sequence[str]) -> str | None:

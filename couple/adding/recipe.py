@@ -59,12 +59,12 @@ class Recipe:
     def method(self) -> Method:
         if self.improved:
             return self.improved.method
-        return self.addition.method or (Method.lora if not self.base.family.has_encoder else Method.derive)
+        return self.addition.method or (Method.lora if not self.base.couples else Method.derive)
 
     @property
     def adds_a_tag(self) -> bool:
         """To the model's own, which is when `like` has something to start from."""
-        return not self.improved and self.method is not Method.new and self.base.family.has_encoder
+        return not self.improved and self.method is not Method.new and self.base.couples
 
     @cached_property
     def obstacles(self) -> dict[Direction, str | None]:
@@ -115,7 +115,7 @@ class Recipe:
 
     def _require_possible(self) -> None:
         addition, base = self.addition, self.base
-        if not base.family.has_encoder and self.method.freezes:
+        if not base.couples and self.method.freezes:
             raise InputError(
                 f"{addition.model.name} is decoder-only, so no other model can be coupled to it. "
                 "Use --method lora or --method finetune."
@@ -210,7 +210,7 @@ class Recipe:
         if not self.method.freezes:
             if not self.improved:
                 models[anchor]["train"] = "lora" if self.method is Method.lora else "all"
-            if not base.family.has_encoder:
+            if not base.couples:
                 used = [code for direction in (*self.directions, *self.taught) for code in direction]
                 models[anchor]["languages"] = sorted({*(base.reads or []), *(base.writes or []), *used})
             elif not self.improved:

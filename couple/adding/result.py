@@ -14,9 +14,9 @@ from couple.devices.allocator import return_freed_memory
 from couple.distributed.group import ProcessGroup
 from couple.evaluation.evaluate import EvaluateOptions, evaluate
 from couple.evaluation.tables import show_evaluation
-from couple.models.config import Source
 from couple.models.routing import Router
 from couple.prepare.corpora import read_corpora
+from couple.pretrained.source import Source
 from couple.pretrained.weights import folder_of
 from couple.runs.artifact import Artifact
 from couple.runs.run import Run

@@ -11,12 +11,13 @@ from couple.decoding.search import Output
 from couple.distributed.group import ProcessGroup
 from couple.exports import routes
 from couple.exports.ctranslate import write_ctranslate2
-from couple.models.config import Manifest, Source
+from couple.models.config import Manifest
 from couple.models.framing import Framing
 from couple.models.routing import Router
 from couple.models.system import System
 from couple.prepare.corpora import open_store
 from couple.pretrained.hub import load_tokenizer
+from couple.pretrained.source import Source
 from couple.runs.artifact import Artifact
 from couple.runs.checkpoint import SYSTEM, as_text
 from couple.translate.ctranslate import CTranslate2Engine, require_ctranslate2
@@ -89,6 +90,6 @@ def open_converted(
             )
         converted = store.entry(["ctranslate2", key, str(route)], convert)
         loaded.clear()
-        return CTranslate2Engine(converted, group.device, router.tokenizers[route.decoder].family)
+        return CTranslate2Engine(converted, group.device, router.source_as(route))
 
     return Translator(router, ConvertingEngine(open_route), group)

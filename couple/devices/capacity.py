@@ -32,7 +32,7 @@ def room_on(device: torch.device) -> int:
 
 
 def _container_limits() -> Iterator[int]:
-    """Those of the control groups by which Docker and SLURM hold a job to its memory."""
+    """The memory limits of this process's control groups, which Docker and SLURM set."""
     root = Path("/sys/fs/cgroup")
     with suppress(OSError):
         for line in Path("/proc/self/cgroup").read_text().splitlines():

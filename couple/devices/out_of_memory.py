@@ -13,6 +13,7 @@ _SIGNS = (
     "bad_alloc",
     "not enough memory",
     "alloc_failed",
+    "invalid buffer size",  # MPS, for one tensor beyond its limit.
 )
 
 
@@ -31,7 +32,7 @@ def size_text(size: float) -> str:
 
 @contextmanager
 def naming_a_lack_of_memory() -> Iterator[None]:
-    """For wherever no nearer code knows a better remedy."""
+    """Turns a lack of memory into a message, where no nearer code knows a better remedy."""
     try:
         yield
     except (RuntimeError, MemoryError, OSError) as error:

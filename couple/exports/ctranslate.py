@@ -19,6 +19,7 @@ from couple.models.model import Model
 from couple.models.system import System
 from couple.runs.artifact import TOKENIZERS
 from couple.runs.checkpoint import seal
+from couple.translate.ctranslate import NUMBER_TYPES
 from couple.vocab.tokens import token_ids
 from langbins.errors import InputError
 
@@ -41,7 +42,7 @@ def write_ctranslate2(folder: Path, system: System, offer: Offer, *, int8: bool)
     specs = {name: _converted(name, system.models[name].net) for name in dict.fromkeys(offer.route)}
     spec = specs[offer.route.decoder]
     target = _vocabulary(decoder, len(spec.decoder.embeddings.weight), target=True)
-    if not decoder.family.has_encoder:
+    if not system.reader(offer.route):
         spec.register_vocabulary(target)
     else:
         spec = TransformerSpec(specs[offer.route.encoder].encoder, spec.decoder)
@@ -55,6 +56,8 @@ def write_ctranslate2(folder: Path, system: System, offer: Offer, *, int8: bool)
     spec.config.bos_token = spec.config.eos_token = target[control.end]
     spec.config.unk_token = decoder.tokenizer.unk_token or target[control.end]
     spec.config.layer_norm_epsilon = _epsilon(encoder, decoder)
+    overflows = encoder.overflows_in_fp16 or decoder.overflows_in_fp16
+    spec.config.add_attribute(NUMBER_TYPES, {"int8": int8, "overflows_in_fp16": overflows})
     spec.validate()
     spec.optimize("int8" if int8 else None)
     spec.save(str(folder))

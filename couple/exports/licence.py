@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from couple.families.m2m import Nllb
-from couple.models.config import Manifest, Source
+from couple.models.config import Manifest
+from couple.pretrained.source import Source
 
 _NLLB = "cc-by-nc-4.0"
 _HUB_SECONDS = 5

@@ -25,9 +25,10 @@ def write_pretrained(folder: Path, model: Model, usual: Framing) -> None:
         eos_token_id=[control.end, *control.other_ends] if control.other_ends else control.end,
         pad_token_id=control.pad,
         bad_words_ids=[[index] for index in control.banned] or None,
-        max_length=min(NEW_TOKENS * (1 if model.family.has_encoder else 2), control.positions),
+        renormalize_logits=bool(control.banned) or None,
+        max_length=min(NEW_TOKENS * (1 if model.reader else 2), control.positions),
     )
-    if model.family.has_encoder:
+    if model.reader:
         start, *forced = usual.target.prefix
         settings.decoder_start_token_id = net.config.decoder_start_token_id = start
         settings.forced_bos_token_id = forced[0] if forced else None

@@ -73,6 +73,11 @@ pieces = [piece for group in spelled for piece in group]"""
 _JOIN_BYTES = """\
 from tokenizers import decoders
 {writer}.backend_tokenizer.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Metaspace()])"""
+_TRANSFORMERS_WRITING = {
+    "memory": ("AutoModelForSeq2SeqLM", _TRANSFORMERS_DECODING),
+    "text": ("AutoModelForCausalLM", _TRANSFORMERS_CONTINUING),
+}
+_CTRANSLATE2_WRITING = {"memory": _CTRANSLATE2_DECODING, "text": _CTRANSLATE2_CONTINUING}
 
 
 def for_pack(folder: str, direction: Direction) -> str:
@@ -81,11 +86,9 @@ def for_pack(folder: str, direction: Direction) -> str:
 
 
 def for_transformers(folder: str, framing: Framing) -> str:
-    family = framing.decoder.family
-    return (
-        _TRANSFORMERS + (_TRANSFORMERS_DECODING if family.has_encoder else _TRANSFORMERS_CONTINUING)
-    ).format(
-        auto=family.auto_class,
+    auto, writing = _TRANSFORMERS_WRITING[framing.source_as]
+    return (_TRANSFORMERS + writing).format(
+        auto=auto,
         cutting=_cutting(framing, "tokenizer", "tokenizer"),
         text=_text(framing.direction),
         frame=_frame(framing),
@@ -94,9 +97,8 @@ def for_transformers(folder: str, framing: Framing) -> str:
 
 
 def for_ctranslate2(folder: str, framing: Framing, *, starts_itself: bool) -> str:
-    family = framing.decoder.family
     reader, writer = (literal(f"{folder}/{place}") for place in TOKENIZERS)
-    return (_CTRANSLATE2 + (_CTRANSLATE2_DECODING if family.has_encoder else _CTRANSLATE2_CONTINUING)).format(
+    return (_CTRANSLATE2 + _CTRANSLATE2_WRITING[framing.source_as]).format(
         text=_text(framing.direction),
         frame=_frame(framing),
         folder=literal(folder),

@@ -9,10 +9,9 @@ from couple.families.m2m import M2M100, Nllb, Small100
 from couple.families.marian import Marian
 from couple.families.t5 import T5
 from couple.families.t5gemma import T5Gemma
-from couple.models.config import ControlTokens
 from langbins.errors import InputError
 
-__all__ = ["Family", "family_of", "framing_family", "require_supported"]
+__all__ = ["Family", "family_of", "require_supported"]
 
 # The first that accepts a model is its family.
 FAMILIES = (
@@ -26,11 +25,6 @@ def family_of(config: Any, tokenizer: Any) -> Family:
         if family.accepts(config, tokenizer):
             return family
     raise _unsupported(f'A "{config.model_type}" model with a {type(tokenizer).__name__}')
-
-
-def framing_family(control: ControlTokens) -> Family:
-    """A family that frames text as a stored model's does, for callers that do not have the model."""
-    return Causal() if control.decoder_only else Family()
 
 
 def require_supported(name: str, model_type: str | None) -> None:

@@ -1,13 +1,10 @@
 """BART, which has no language tags, and mBART-50, which opens each side with one."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from couple.families.family import Family
-from couple.models.config import Ids
-
-if TYPE_CHECKING:
-    from couple.pretrained.files import ModelFiles
+from couple.families.control import Ids
+from couple.families.family import Family, Files
 
 
 class Bart(Family):
@@ -39,7 +36,7 @@ class MBart50(Family):
     def new_tag(self, language: str) -> str:
         return f"{language}_XX"
 
-    def own_languages(self, assets: "ModelFiles", tags: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    def own_languages(self, assets: Files, tags: Mapping[str, str]) -> tuple[list[str], list[str]]:
         languages = [language.partition("-")[0] for language in tags]
         # Every checkpoint has all the tags. Many-to-one forces English's, and one-to-many has only its name.
         name, english = assets.base_config.name_or_path.rstrip("/\\"), tags.get("en")

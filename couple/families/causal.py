@@ -1,21 +1,16 @@
 """Decoder-only models, which read a prompt and the source, and go on with the target."""
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
-from torch import Tensor, nn
+from torch import nn
 from transformers.models.auto import modeling_auto as auto
 
-from couple.decoding.search import Output, Search
-from couple.decoding.steppers import continue_prompts
+from couple.families.control import Ids, SourceAs
 from couple.families.family import Family, start_token
 from couple.families.logits import LogitShape, measure_logits
-from couple.models.config import ControlTokens, Ids
 from langbins.errors import InputError
-from langbins.plan.bins import Example
 
 
 class Causal(Family):
@@ -23,8 +18,7 @@ class Causal(Family):
 
     name = "decoder-only (Llama, Gemma, Qwen and the other causal language models of transformers)"
     auto_class = "AutoModelForCausalLM"
-    has_encoder = False
-    after_source = "\n"
+    source_as: SourceAs = "text"
     prompt = "Translate {source_name} to {target_name}.\n{source}\n"
     chats = True
 
@@ -68,36 +62,6 @@ class Causal(Family):
 
     def decoder_opening(self, config: Any) -> Ids:
         return ()
-
-    def encoders(self, net: Any) -> list[nn.Module]:
-        return []
-
-    def decoder(self, net: Any) -> nn.Module:
-        return net.base_model
-
-    def source_closing(self, control: ControlTokens) -> Ids:
-        return ()
-
-    def source_room(self, free_positions: int) -> int:
-        return free_positions // 2
-
-    def target_start(self, source_tokens: Any) -> Any:
-        return source_tokens
-
-    def as_fed(self, example: Example) -> Example:
-        source = example.source
-        return Example(source[:0], np.concatenate([source, example.target]), len(source) + example.given)
-
-    def generate(
-        self,
-        net: Any,
-        sources: Sequence[np.ndarray],
-        encode: Callable[[], tuple[Any, Tensor]],
-        prefix: Ids,
-        caps: Sequence[int],
-        search: Search,
-    ) -> list[Output]:
-        return continue_prompts(net, [[*source.tolist(), *prefix] for source in sources], caps, search)
 
 
 class Gemma(Causal):

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterable
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from couple.models.config import Chat, ControlTokens
-
-if TYPE_CHECKING:
-    from couple.pretrained.files import ModelFiles
+from couple.families.control import Chat, ControlTokens
+from couple.families.family import Files
 
 PROMPT = "Translate this {source_name} text into {target_name}. Reply with the translation only.\n\n{source}"
 
@@ -32,7 +30,7 @@ _MARKUP = re.compile(r"<.+>|\[.+\]")
 _MARKED_CONTROL = re.compile(r"<[|｜].+[|｜]>")
 
 
-def with_chat(control: ControlTokens, assets: "ModelFiles", prompt: str | None) -> ControlTokens | None:
+def with_chat(control: ControlTokens, assets: Files, prompt: str | None) -> ControlTokens | None:
     """The control tokens under the chat template, with `prompt` as the user's turn. None if that fails."""
     chat = _read(assets.tokenizer, prompt)
     if chat is None:
@@ -115,7 +113,7 @@ def _chat(tokenizer: Any, text: str, after_answer: str, fields: dict[str, str]) 
 
 
 def _lead(tokenizer: Any, before: str) -> str:
-    """After what a text must be cut to get the ids that it has behind `before`."""
+    """The whitespace to prepend, so that a text is tokenised as it is after `before`."""
     if before.endswith(" "):
         return " "
     alone, behind = tokenizer(["a", before + "a"], add_special_tokens=False)["input_ids"]

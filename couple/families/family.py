@@ -1,38 +1,39 @@
 """What all families share. A family overrides only what it does differently."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal, Protocol
 
-import numpy as np
-from torch import Tensor, nn
-
-from couple.decoding.search import Output, Search
-from couple.decoding.steppers import decode
+from couple.families.control import SOURCE_END, ControlTokens, Ids, SourceAs
 from couple.families.logits import LogitShape
-from couple.models.config import ControlTokens, Ids
-from couple.spec.values import Part
 from couple.vocab import TEXT_RULES
 from couple.vocab.tokens import token_ids
 from langbins.languages import parse
-from langbins.plan.bins import Example
-
-if TYPE_CHECKING:
-    from couple.pretrained.files import ModelFiles
 
 PROMPT = "translate {source_name} to {target_name}: "
 
 
+class Files(Protocol):
+    """What a family reads of a model: its config and tokenizer, as published and as they are now."""
+
+    @property
+    def base_config(self) -> Any: ...
+    @property
+    def base_tokenizer(self) -> Any: ...
+    @property
+    def tokenizer(self) -> Any: ...
+    def network_config(self) -> Any: ...
+    def generation_config(self) -> Any: ...
+
+
 class Family:
-    """An encoder-decoder family. A new one subclasses this and is listed in `FAMILIES`."""
+    """How one kind of model is loaded and told its languages. A new one is listed in `FAMILIES`."""
 
     name: str
     model_types: tuple[str, ...]
     auto_class = "AutoModelForSeq2SeqLM"
-    # A model without one serves its own route alone.
-    has_encoder = True
-    # What follows the source where the prompt does not place it.
-    after_source = ""
+    # It chooses the model's writer. A model that takes text has no reader, and serves its own route alone.
+    source_as: SourceAs = "memory"
     # Language tags: what they look like, and whether they name each side's language or ask for a target.
     tag_pattern: str | None = None
     tags_name: Literal["each side", "the target"] = "each side"
@@ -65,7 +66,7 @@ class Family:
         return config.hidden_size
 
     def tags(self, tokenizer: Any) -> dict[str, str]:
-        """Language to tag."""
+        """The tokenizer's language tags, by language."""
         if self.tag_pattern is None:
             return {}
         pattern = re.compile(self.tag_pattern)
@@ -86,7 +87,7 @@ class Family:
     def new_tag(self, language: str) -> str:
         return f"<2{language}>"
 
-    def own_languages(self, assets: "ModelFiles", tags: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    def own_languages(self, assets: Files, tags: Mapping[str, str]) -> tuple[list[str], list[str]]:
         """What the published model reads and writes; empty where that is not known."""
         return list(tags), list(tags)
 
@@ -103,26 +104,26 @@ class Family:
         return config.max_position_embeddings
 
     def mend(self, net: Any) -> Any:
-        """The network to use, without what transformers is known to load wrongly."""
+        """Returns the network, with what transformers is known to load wrongly put right."""
         return net
 
     def retie(self, net: Any) -> bool:
-        """Drops a stale copy of a tied tensor, which changes the model's hash. Whether there was one."""
+        """Drops a stale copy of a tied tensor, which changes the hash. Returns whether there was one."""
         return False
 
-    def banned(self, assets: "ModelFiles", config: Any) -> Ids:
+    def banned(self, assets: Files, config: Any) -> Ids:
         """The tokens that the decoder may never write."""
         return ()
 
     def control_tokens(
         self,
-        assets: "ModelFiles",
+        assets: Files,
         tags: Mapping[str, str],
         reads: Sequence[str],
         writes: Sequence[str],
         prompt: str | None,
     ) -> ControlTokens:
-        """`tags` holds a tag for each of these languages that needs one."""
+        """The ids that frame these languages. `tags` holds a tag for each of them that needs one."""
         config, tokenizer = assets.network_config(), assets.tokenizer
         own_tags = bool(tags) and self.tags_name == "each side"
         requests = {} if own_tags else {language: _request(tokenizer, tag) for language, tag in tags.items()}
@@ -132,8 +133,8 @@ class Family:
         if prompt == PROMPT != self.prompt and len(published) == 1:
             # The one language that it always wrote still needs no asking for.
             requests = {published[0]: ()}
-        if self.after_source:
-            prompt = prompt or "{source}" + self.after_source
+        if self.source_as == "text":
+            prompt = prompt or "{source}" + SOURCE_END
 
         def tag(language: str) -> Ids:
             return (tokenizer.convert_tokens_to_ids(tags[language]),) if own_tags else ()
@@ -148,7 +149,7 @@ class Family:
             pad=end if tokenizer.pad_token_id is None else tokenizer.pad_token_id,
             positions=self.positions(config),
             machine_mark=tuple(tokenizer("(mt)", add_special_tokens=False)["input_ids"]),
-            decoder_only=not self.has_encoder,
+            decoder_only=self.source_as == "text",
             banned=self.banned(assets, config),
             text_rules=TEXT_RULES,
             ends_source=self.ends_source(tokenizer),
@@ -158,62 +159,12 @@ class Family:
             usual_target=usual if requests or prompt else None,
         )
 
-    def parts(self, net: Any) -> Iterator[tuple[nn.Parameter, Part]]:
-        """Every parameter that can be trained, with its part."""
-        stacks: list[Any] = [*self.encoders(net), self.decoder(net)]
-        tables = [net.get_output_embeddings(), *(stack.get_input_embeddings() for stack in stacks)]
-        embeddings = {parameter for table in tables for parameter in table.parameters()}
-        encoder = {parameter for stack in self.encoders(net) for parameter in stack.parameters()}
-        for name, parameter in net.named_parameters():
-            if self.is_fixed(name):
-                continue
-            if ".lora_" in name:
-                yield parameter, "adapters"
-            elif parameter in embeddings:
-                yield parameter, "embeddings"
-            elif parameter in encoder:
-                yield parameter, "encoder"
-            else:
-                yield parameter, "cross_attention" if re.search(self.cross_attention, name) else "decoder"
-
     def is_fixed(self, name: str) -> bool:
         """Whether a tensor is computed from the config, and so neither trained nor stored."""
         return False
 
     def logit_shape(self, net: Any) -> LogitShape:
         return LogitShape()
-
-    def encoders(self, net: Any) -> list[nn.Module]:
-        return [net.get_encoder()]
-
-    def decoder(self, net: Any) -> nn.Module:
-        return net.get_decoder()
-
-    def source_closing(self, control: ControlTokens) -> Ids:
-        return (control.end,) if control.ends_source else ()
-
-    def source_room(self, free_positions: int) -> int:
-        return free_positions
-
-    def target_start(self, source_tokens: Any) -> Any:
-        """How many of the decoder's positions a source of this length takes."""
-        return 0
-
-    def as_fed(self, example: Example) -> Example:
-        """What the encoder and the decoder are fed. The loss skips the target's `given` tokens."""
-        return example
-
-    def generate(
-        self,
-        net: Any,
-        sources: Sequence[np.ndarray],
-        encode: Callable[[], tuple[Any, Tensor]],
-        prefix: Ids,
-        caps: Sequence[int],
-        search: Search,
-    ) -> list[Output]:
-        """Translates the sources. `encode` gives their states and mask, from whichever encoder."""
-        return decode(net, *encode(), prefix, caps, search)
 
 
 def start_token(tokenizer: Any) -> Ids:

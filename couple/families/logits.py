@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.utils.checkpoint import checkpoint
 
-_CHUNK_LOGITS = 2**25
+from couple.kernels.capped import capped
+
 # The first is too small for any cap to bend, and the last too large for any cap to pass.
 _RAMP = (2.0**-20, -3.0, 40.0, 2.0**60)
 
@@ -55,24 +55,6 @@ def measure_logits(net: Any) -> LogitShape | None:
     shape = LogitShape(slope * float(given[0][0]), cap)
     fits = torch.allclose(capped(slope * ramp, cap), logits, rtol=1e-4)
     return shape if fits and (head.bias is None or shape.scale == 1) else None
-
-
-def capped(logits: Tensor, cap: float | None) -> Tensor:
-    return logits if cap is None else cap * torch.tanh(logits / cap)
-
-
-def capped_loss(
-    states: Tensor, weight: Tensor, bias: Tensor | None, labels: Tensor, smoothing: float, cap: float
-) -> Tensor:
-    """The summed loss under a soft cap. Each chunk's logits are made again for the backward pass."""
-
-    def loss(states: Tensor, labels: Tensor) -> Tensor:
-        logits = capped(nn.functional.linear(states, weight, bias).float(), cap)
-        return nn.functional.cross_entropy(logits, labels, reduction="sum", label_smoothing=smoothing)
-
-    rows = max(_CHUNK_LOGITS // len(weight), 1)
-    chunks = zip(states.split(rows), labels.split(rows), strict=True)
-    return torch.stack([checkpoint(loss, *chunk, use_reentrant=False) for chunk in chunks]).sum()
 
 
 @contextmanager

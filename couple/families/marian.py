@@ -1,16 +1,13 @@
 """Marian and opus-mt. A model with several targets is asked for one by a tag on the source."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import langcodes
 
-from couple.families.family import Family
-from couple.models.config import Ids
+from couple.families.control import Ids
+from couple.families.family import Family, Files
 from langbins.languages import parse
-
-if TYPE_CHECKING:
-    from couple.pretrained.files import ModelFiles
 
 
 class Marian(Family):
@@ -27,7 +24,7 @@ class Marian(Family):
     def new_tag(self, language: str) -> str:
         return f">>{language.replace('-', '_')}<<"
 
-    def own_languages(self, assets: "ModelFiles", tags: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    def own_languages(self, assets: Files, tags: Mapping[str, str]) -> tuple[list[str], list[str]]:
         sources, targets = (
             _languages(getattr(assets.tokenizer, side, None)) for side in ("source_lang", "target_lang")
         )
@@ -44,7 +41,7 @@ class Marian(Family):
             net.model.shared.weight = net.model.encoder.embed_tokens.weight = table
         return True
 
-    def banned(self, assets: "ModelFiles", config: Any) -> Ids:
+    def banned(self, assets: Files, config: Any) -> Ids:
         # The padding token was added when the model was converted, and was never trained.
         return (config.pad_token_id,) if assets.generation_config().bad_words_ids else ()
 

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from couple.families.family import PROMPT, Family
+from couple.families.control import Ids
+from couple.families.family import PROMPT, Family, Files
 from couple.families.logits import LogitShape
-from couple.models.config import Ids
-
-if TYPE_CHECKING:
-    from couple.pretrained.files import ModelFiles
 
 
 class T5(Family):
@@ -23,7 +20,7 @@ class T5(Family):
     overflows_in_fp16 = True
     cross_attention = r"decoder\.block\.\d+\.layer\.1\."
 
-    def own_languages(self, assets: "ModelFiles", tags: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    def own_languages(self, assets: Files, tags: Mapping[str, str]) -> tuple[list[str], list[str]]:
         if tags:
             # The encoder asks for the first when a foreign decoder follows, so it should be a strong one.
             languages = sorted(tags, key=lambda language: language != "en")

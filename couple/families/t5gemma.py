@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from couple.families.control import Ids
 from couple.families.family import PROMPT, Family, start_token
 from couple.families.logits import LogitShape
-from couple.models.config import Ids
 
 
 class T5Gemma(Family):

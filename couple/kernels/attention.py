@@ -8,6 +8,17 @@ from torch import Tensor, nn
 from couple.kernels.dropout import dropout
 from couple.kernels.layout import Layout
 
+# There torch's fused attention refuses dropout whenever no input needs a gradient, as in a frozen decoder.
+NO_FUSED_DROPOUT = ("mps",)
+
+
+def avoid_fused_dropout(net: nn.Module, device: torch.device) -> None:
+    """Gives transformers' own layers plain attention on such a device."""
+    for module in net.modules() if device.type in NO_FUSED_DROPOUT else ():
+        # T5's stacks have configs of their own, which `set_attn_implementation` passes by.
+        if (config := getattr(module, "config", None)) is not None:
+            config._attn_implementation = "eager"
+
 
 def attend(
     projected: tuple[Tensor, Tensor, Tensor],
@@ -24,7 +35,7 @@ def attend(
         layout.split_heads(states, heads)
         for states, layout in zip(projected, (queries, keys, keys), strict=True)
     )
-    if keys.skips_padding:
+    if keys.skips_padding or (rate and query.device.type in NO_FUSED_DROPOUT):
         # On sentences, a CPU's fused kernel gains nothing from more threads; plain products do.
         mask = _additive_mask(keys, query.new_zeros(()) if bias is None else bias.to(query.dtype))
         scores = torch.add(mask, _Scores.apply(query, key), alpha=scale)

@@ -7,8 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from couple.families import framing_family
-from couple.models.config import ControlTokens
+from couple.families.control import SourceAs
 from langbins.directions import Route
 from langbins.plan.bins import Example
 
@@ -18,7 +17,7 @@ class Batch:
     """A sub-batch as padded tensors."""
 
     route: Route
-    # A decoder-only model's source is part of `written`, and these two are then empty.
+    # A source that is given as text is part of `written`, and these two are then empty.
     source: Tensor
     mask: Tensor
     written: Tensor
@@ -27,17 +26,16 @@ class Batch:
     labels: Tensor
 
     @staticmethod
-    def of(
-        route: Route, examples: Sequence[Example], encoder: ControlTokens, decoder: ControlTokens
-    ) -> "Batch":
-        fed = list(map(framing_family(decoder).as_fed, examples))
+    def of(route: Route, examples: Sequence[Example], pads: tuple[int, int], source_as: SourceAs) -> "Batch":
+        """`pads` are the padding tokens of the source and of the target."""
+        fed = list(map(_as_one_sequence, examples)) if source_as == "text" else examples
         sources, targets = [example.source for example in fed], [example.target for example in fed]
         given = [example.given for example in fed]
-        written, real = padded([target[:-1] for target in targets], decoder.pad)
+        written, real = padded([target[:-1] for target in targets], pads[1])
         predicting = real & (torch.arange(written.shape[1]) >= torch.tensor(given)[:, None] - 1)
         labels = np.concatenate([target[start:] for target, start in zip(targets, given, strict=True)])
         places = predicting.flatten().nonzero()[:, 0]
-        return Batch(route, *padded(sources, encoder.pad), written, places, torch.from_numpy(labels))
+        return Batch(route, *padded(sources, pads[0]), written, places, torch.from_numpy(labels))
 
     def pinned(self) -> "Batch":
         return Batch(self.route, *(tensor.pin_memory() for tensor in self._tensors()))
@@ -48,6 +46,12 @@ class Batch:
 
     def _tensors(self) -> tuple[Tensor, ...]:
         return self.source, self.mask, self.written, self.places, self.labels
+
+
+def _as_one_sequence(example: Example) -> Example:
+    """Moves the source before the target, among the given tokens that the loss skips."""
+    source = example.source
+    return Example(source[:0], np.concatenate([source, example.target]), len(source) + example.given)
 
 
 def padded(rows: Sequence[np.ndarray], pad: int) -> tuple[Tensor, Tensor]:

@@ -4,78 +4,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from couple.families.control import ControlTokens
+from couple.pretrained.source import Source
 from couple.vocab import Recipe
 
 Side = Literal["outward", "inward"]
 SIDES: tuple[Side, ...] = ("outward", "inward")
-Ids = tuple[int, ...]
-
-
-class Chat(BaseModel, extra="forbid", frozen=True):
-    """A chat template, rendered from its start up to the model's answer."""
-
-    # With a prompt's fields, and also {source_code} and {target_code}. Control tokens are spelled out.
-    template: str
-    end: str
-    # Tokens of the template that users' text must not become, even if the tokenizer takes them for text.
-    controls: tuple[str, ...]
-    # What `Codec.behind` is given for each side.
-    source_lead: str
-    target_lead: str
-
-
-class ControlTokens(BaseModel, extra="forbid", frozen=True):
-    """The token ids that tell a model what to do: tags, prompts, and start and end tokens.
-
-    They are settled when a model joins a run and stored with it, so a later release frames the text
-    exactly as the run was trained.
-    """
-
-    # By language: what opens a source, and what a decoder is given before the target.
-    reads: dict[str, Ids]
-    writes: dict[str, Ids]
-    end: int
-    pad: int
-    positions: int
-    # Opens a machine-made source.
-    machine_mark: Ids
-    decoder_only: bool = False
-    # What the decoder may never write.
-    banned: Ids = ()
-    # Tokens that end an output as `end` does.
-    other_ends: Ids = ()
-    # Whether `end` follows an encoder's source.
-    ends_source: bool = True
-    # The version of `TEXT_RULES` in couple.vocab.codec.
-    text_rules: int = 1
-
-    # Whether this decoder learns the target language from the source side.
-    told_at_source: bool = False
-    # How this encoder asks for a target: by these ids, else by the prompt.
-    requests: dict[str, Ids] = {}
-    prompt: str | None = None
-    # It holds the prompt, and takes its place.
-    chat: Chat | None = None
-    # An encoder that always carries a request asks for this language when the decoder needs none.
-    usual_target: str | None = None
-
-    # By language and name: a tag that follows the decoder's prefix.
-    varieties: dict[str, dict[str, int]] = {}
-    # For languages in which every training row names a variety.
-    usual_variety: dict[str, str] = {}
-
-    @property
-    def languages(self) -> list[str]:
-        """Those that the model reads or writes."""
-        return list(self.reads | self.writes)
-
-
-class Source(BaseModel, extra="forbid", frozen=True):
-    """A pretrained model, by reference. The hash covers its tensors and pieces, wherever they lie."""
-
-    name: str
-    revision: str | None = None
-    hash: str | None = None
 
 
 class ModelConfig(BaseModel, extra="forbid", frozen=True, validate_by_name=True, serialize_by_alias=True):

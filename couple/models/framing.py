@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from couple.families import Family, framing_family
-from couple.models.config import ControlTokens, Ids
+from couple.families.control import SOURCE_END, ControlTokens, Ids, SourceAs
 from couple.pretrained.load_cache import once
 from couple.spec.values import suggestion
 from couple.vocab import Codec
@@ -38,14 +37,10 @@ class ModelTokenizer:
     @cached_property
     def target(self) -> Codec:
         if chat := self.control.chat:
-            return self.source.behind(chat.target_lead if self.control.decoder_only else "")
+            return self.source.behind(chat.target_lead if self.control.source_as == "text" else "")
         if hasattr(self.tokenizer, "spm_target"):
             return Codec(self.tokenizer, target=True, rules=self.control.text_rules)
         return self.source
-
-    @cached_property
-    def family(self) -> Family:
-        return framing_family(self.control)
 
     def reads(self, language: str) -> str | None:
         """The model's own code for a language that it reads."""
@@ -67,7 +62,8 @@ class ModelTokenizer:
             return self._turn(*text.split("\0", 1))
         template = self.control.prompt or prompt or "({target_name}) "
         before, found, after = template.partition("{source}")
-        after = after if found else self.family.after_source
+        if not found and self.control.source_as == "text":
+            after = SOURCE_END
         return Frame(self._ids_before_text(before.format(**names)), self._ids(after.format(**names)))
 
     def _turn(self, before: str, after: str) -> Frame:
@@ -99,17 +95,22 @@ class Framing:
     decoder: ModelTokenizer
     source: Frame
     target: Frame
+    source_as: SourceAs
 
     @property
     def source_room(self) -> int:
         """How many tokens of text a source may have."""
         room = self.encoder.control.positions - len(self.source.prefix) - len(self.source.suffix)
-        return max(self.encoder.family.source_room(room), 1)
+        return max(room // 2 if self.source_as == "text" else room, 1)
+
+    def target_start(self, source_tokens: Any) -> Any:
+        """How many of the decoder's positions lie before the target's text, for a source of this length."""
+        return len(self.target.prefix) + (source_tokens if self.source_as == "text" else 0)
 
     def fits(self, source_tokens: np.ndarray, target_tokens: np.ndarray) -> np.ndarray:
         """Which pairs of these lengths the models have positions for."""
         source = source_tokens + len(self.source.prefix) + len(self.source.suffix)
-        target = target_tokens + len(self.target.prefix) + self.decoder.family.target_start(source)
+        target = target_tokens + self.target_start(source)
         return (source <= self.encoder.control.positions) & (target <= self.decoder.control.positions)
 
 
@@ -122,7 +123,7 @@ def source_frame(
     opening = control.reads[encoder.reads(direction.source) or ""]
     return Frame(
         opening + request.prefix + (control.machine_mark if machine_made else ()),
-        request.suffix + encoder.family.source_closing(control),
+        request.suffix + control.source_closing,
     )
 
 

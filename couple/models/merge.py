@@ -18,7 +18,7 @@ def install_adapted_encoder(system: System, route: Route) -> None:
     if system.adapts(route):
         body = system.models[route.encoder].net
         name = next(name for name, module in body.named_modules() if module is body.get_encoder())
-        body.set_submodule(name, *system.encoders(route))
+        body.set_submodule(name, system.models[route.decoder].adapted_encoder)
 
 
 @torch.no_grad()

@@ -1,8 +1,10 @@
 """One model of a coupled system: a Hugging Face network, its tokenizer and its bridges."""
 
 import copy
-from collections.abc import Collection, Container, Mapping
+import re
+from collections.abc import Collection, Container, Iterator, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
@@ -10,15 +12,18 @@ from torch import Tensor, nn
 from torch.utils.weak import WeakIdKeyDictionary
 
 from couple.devices.mapped import unshare_
-from couple.families.logits import capped_loss
-from couple.kernels import chunked_loss
+from couple.families import Family
 from couple.models.adapters import add_adapters
 from couple.models.batch import Batch
 from couple.models.bridge import Bridge
-from couple.models.config import ModelConfig, Source
+from couple.models.config import ModelConfig
+from couple.models.head import Head
+from couple.models.reader import Reader, reader_of
 from couple.models.shortlist import Shortlist
+from couple.models.writer import Writer, writer_of
 from couple.pretrained.files import ModelFiles
 from couple.pretrained.hub import pinned_revision
+from couple.pretrained.source import Source
 from couple.pretrained.weights import SourceHash, empty_network, load_shapes, load_weights
 from couple.spec.values import Part
 from couple.vocab import refit
@@ -127,13 +132,26 @@ class Model(nn.Module):
 
     def _find_parts(self, borrowed: Container[Tensor]) -> dict[str, Part]:
         """The part of each parameter that is this model's own to train."""
-        found = dict(self.family.parts(self.net))
+        found = dict(parts_of(self.net, self.family))
         found |= dict.fromkeys(self.adapted_encoder.parameters() if self.adapted_encoder else (), "adapters")
         return {
             name: "bridges" if name.startswith(BRIDGES) else found[parameter]
             for name, parameter in self.named_parameters()
             if name.startswith(BRIDGES) or (parameter in found and parameter not in borrowed)
         }
+
+    @property
+    def reader(self) -> Reader | None:
+        return reader_of(self.net, self.family)
+
+    @property
+    def writer(self) -> Writer:
+        return writer_of(self.net, self.family)
+
+    @property
+    def overflows_in_fp16(self) -> bool:
+        """A model that was trained in bf16 may have states beyond fp16's range, as Gemma does."""
+        return self.family.overflows_in_fp16 or self.assets.base_config.dtype == torch.bfloat16
 
     @property
     def width(self) -> int:
@@ -170,14 +188,13 @@ class Model(nn.Module):
     def train(self, mode: bool = True) -> "Model":
         """A frozen encoder or bridge runs without dropout."""
         super().train(mode)
-        for module in filter(
-            None, [*self.encoding_modules(), self.adapted_encoder, self.outward, self.inward]
-        ):
+        encoder = self.reader.stack if self.reader else None
+        for module in filter(None, [encoder, self.adapted_encoder, self.outward, self.inward]):
             module.train(mode and any(parameter.requires_grad for parameter in module.parameters()))
         return self
 
     def networks(self) -> list[Any]:
-        """Its Hugging Face modules."""
+        """The Hugging Face modules that it holds."""
         return [self.net, self.adapted_encoder] if self.adapted_encoder else [self.net]
 
     def layers(self) -> list[nn.Module]:
@@ -186,41 +203,53 @@ class Model(nn.Module):
         modules = (module for net in self.networks() for module in net.modules())
         return [module for module in modules if isinstance(module, GradientCheckpointingLayer)]
 
-    def encoding_modules(self) -> list[nn.Module]:
-        return self.family.encoders(self.net)
-
-    def decoding_modules(self) -> list[nn.Module]:
-        return [self.family.decoder(self.net), self.net.get_output_embeddings()]
-
     def encode(self, ids: Tensor, mask: Tensor, adapted: bool = False) -> Tensor:
-        encoder = self.adapted_encoder if adapted else self.net.get_encoder()
-        with torch.set_grad_enabled(torch.is_grad_enabled() and encoder.training):
-            return encoder(input_ids=ids, attention_mask=mask).last_hidden_state
-
-    def head_input(self, batch: Batch, memory: Tensor | None) -> Tensor:
-        """One state for each real target token."""
-        source = (
-            {} if memory is None else {"encoder_hidden_states": memory, "encoder_attention_mask": batch.mask}
-        )
-        states = self.family.decoder(self.net)(
-            input_ids=batch.written, use_cache=False, **source
-        ).last_hidden_state
-        states = states.flatten(0, 1).index_select(0, batch.places)
-        scale = self.family.logit_shape(self.net).scale
-        return states if scale == 1 else states * scale
+        """This and `loss` are the entry points for training, since FSDP hooks them."""
+        reader = Reader(self.adapted_encoder) if adapted else self.reader
+        assert reader is not None
+        return reader.encode(ids, mask)
 
     def loss(self, batch: Batch, memory: Tensor | None, smoothing: float) -> Tensor:
-        states = self.head_input(batch, memory)
-        if self.training and self.shortlist is not None:
-            return self.shortlist.loss(states, batch.labels, smoothing)
-        if cap := self.family.logit_shape(self.net).cap:
-            return capped_loss(states, *self.head(), batch.labels, smoothing, cap)
-        return chunked_loss(states, *self.head(), batch.labels, smoothing)
+        head = self.shortlist if self.training and self.shortlist is not None else self.head()
+        return head.loss(self.writer.states(batch, memory), batch.labels, smoothing)
 
-    def head(self) -> tuple[Tensor, Tensor | None]:
-        """The weight and the bias that give the logits."""
-        head, bias = self.net.get_output_embeddings(), getattr(self.net, "final_logits_bias", None)
-        return head.weight, head.bias if bias is None else bias[0]
+    def head(self) -> Head:
+        return self.writer.head()
+
+
+def parts_of(net: Any, family: Family) -> Iterator[tuple[nn.Parameter, Part]]:
+    """Every parameter that can be trained, with its part."""
+    reader = reader_of(net, family)
+    stacks: list[Any] = [half.stack for half in (reader, writer_of(net, family)) if half]
+    tables = [net.get_output_embeddings(), *(stack.get_input_embeddings() for stack in stacks)]
+    embeddings = {parameter for table in tables for parameter in table.parameters()}
+    encoder = set(reader.stack.parameters() if reader else ())
+    for name, parameter in net.named_parameters():
+        if family.is_fixed(name):
+            continue
+        if ".lora_" in name:
+            yield parameter, "adapters"
+        elif parameter in embeddings:
+            yield parameter, "embeddings"
+        elif parameter in encoder:
+            yield parameter, "encoder"
+        else:
+            yield parameter, "cross_attention" if re.search(family.cross_attention, name) else "decoder"
+
+
+def files_of(config: ModelConfig, earlier: Mapping[str, Model]) -> ModelFiles:
+    """The files of a stored model. `earlier` holds the model that it derives from, if any."""
+    if config.architecture is not None:
+        return ModelFiles.new(config.architecture, config.vocabulary[0].tokenizer(None))
+    assets = (
+        ModelFiles.published(config.source) if config.source else earlier[config.body or ""].assets.as_body()
+    )
+    if not config.control.told_at_source:
+        # A model goes on with the tags that it was trained with.
+        assets = replace(assets, family=assets.family.first_version())
+    for recipe in config.vocabulary:
+        assets = assets.changed(recipe)
+    return assets
 
 
 def _network(
@@ -254,7 +283,7 @@ def _embedding_sizes(net: Any) -> dict[str, float]:
 
 
 def _matrix_sizes(net: Any, prefix: str = "") -> dict[str, float]:
-    """By the name of a linear map. A few rows tell, and a large model's others need not be read."""
+    """The RMS of each linear map, by name. A few rows tell, so a large model need not be read whole."""
     return {
         name.removesuffix(".base_layer"): _size(module.weight[:16].float())
         for name, module in net.named_modules(prefix=prefix)

@@ -1,14 +1,16 @@
 """Puts a system's frozen matrices on their device, in the type that its precision holds them in."""
 
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable, Iterator
+from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from couple.devices.mapped import MappedFiles
-from couple.devices.precision import DTYPES, Precision, frozen_matrices, keep_states_in_fp32
+from couple.devices.precision import DTYPES, Precision
 from couple.models.model import Model
 from couple.pretrained.load_cache import kept
+from couple.pretrained.weights import kept_addresses
 
 
 def hold_frozen(
@@ -19,13 +21,12 @@ def hold_frozen(
     *,
     share: bool = True,
 ) -> None:
-    """A matrix at a time, so that neither the host nor the device ever holds all of them in fp32.
+    """Converts and moves one matrix at a time, so that no device ever holds all of them in fp32.
 
     Models on one body share its parameters, and so its copy. With `share`, so do the later systems of
     a `loading_once` span.
     """
     dtype, files = DTYPES[precision.frozen], MappedFiles()
-    stored = {tensor for model in models for name, tensor in model.tensors().items() if name in model.stored}
     earlier, copies = kept().pop("frozen", {}), {}
     frozen = {
         weight: (weight.data_ptr(), weight.shape, dtype, device)
@@ -39,12 +40,12 @@ def hold_frozen(
             weight.data = (weight.data if dtype == weight.dtype else files.converted(weight, dtype)).to(
                 device
             )
-            # The span keeps a source's tensors alive, so that no other can come to have their address.
-            if weight not in stored:
+            # Any other tensor is freed now, and a later one with other values may get its address.
+            if key[0] in kept_addresses():
                 copies[key] = weight.data
     kept()["frozen"] = copies if share else {}
     for net in (net for model in models for net in model.networks()):
-        keep_states_in_fp32(net)
+        _keep_states_in_fp32(net)
 
 
 def weight_bytes(
@@ -56,3 +57,36 @@ def weight_bytes(
     if sliced:
         weights = (weight for model in models for part in model.children() for weight in part.parameters())
     return sum(weight.numel() * (2 if weight in halved else 4) for weight in weights)
+
+
+def frozen_matrices(models: Iterable[Model], trained: Container[Tensor]) -> list[nn.Parameter]:
+    """The weights that half precision holds in half: those of the frozen linear maps and token tables."""
+    found = (
+        weight
+        for model in models
+        for net in model.networks()
+        for module in _matrix_modules(net)
+        for weight in module.parameters(recurse=False)
+    )
+    return [weight for weight in dict.fromkeys(found) if weight not in trained]
+
+
+def _keep_states_in_fp32(net: nn.Module) -> None:
+    """The residual stream takes the type of the embeddings, and would lose its small updates in half."""
+    for module in _matrix_modules(net):
+        if isinstance(module, nn.Embedding) and module.weight.dtype != torch.float32:
+            module.register_forward_hook(_in_fp32)
+
+
+def _in_fp32(_module: nn.Module, _inputs: object, states: Tensor) -> Tensor:
+    return states.float()
+
+
+def _matrix_modules(net: Any) -> Iterator[nn.Module]:
+    from transformers.pytorch_utils import Conv1D
+
+    table = net.get_input_embeddings().weight
+    for module in net.modules():
+        is_table = isinstance(module, nn.Embedding) and module.weight.shape == table.shape
+        if is_table or isinstance(module, nn.Linear | Conv1D):
+            yield module

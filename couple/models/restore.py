@@ -6,11 +6,11 @@ from pathlib import Path
 
 from torch import Tensor
 
-from couple.models.config import Manifest, ModelConfig, Source
-from couple.models.model import BRIDGES, Model, SavedModel
+from couple.models.config import Manifest, ModelConfig
+from couple.models.model import BRIDGES, Model, SavedModel, files_of
 from couple.models.system import System
-from couple.pretrained.files import ModelFiles
 from couple.pretrained.hashing import digest
+from couple.pretrained.source import Source
 from couple.spec.values import suggestion
 from langbins.errors import InputError
 
@@ -48,8 +48,9 @@ def identity(config: ModelConfig, stored: Mapping[str, Tensor]) -> str:
 def restore(state: SystemState) -> System:
     models: dict[str, Model] = {}
     for name, config in state.manifest.models.items():
-        assets = ModelFiles.of(config, models[config.body].assets if config.body else None)
-        models[name] = Model(config, assets, models, SavedModel(config, state.tensors_of(name)))
+        models[name] = Model(
+            config, files_of(config, models), models, SavedModel(config, state.tensors_of(name))
+        )
     return System(models, state.manifest)
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, Literal
 
+from couple.families.control import SourceAs
 from couple.models.config import Manifest, Side, TrainingHistory
 from couple.models.framing import Framing, ModelTokenizer, source_frame, target_frame
 from couple.spec.values import split_pair, suggestion
@@ -33,7 +34,7 @@ class Router:
 
     def serves(self, route: Route, direction: Direction) -> bool:
         encoder, decoder = (self.tokenizers[name] for name in route)
-        if encoder is not decoder and not (encoder.family.has_encoder and decoder.family.has_encoder):
+        if encoder is not decoder and "text" in (encoder.control.source_as, decoder.control.source_as):
             return False
         return bool(encoder.reads(direction.source) and decoder.writes(direction.target))
 
@@ -64,9 +65,12 @@ class Router:
     ) -> Framing:
         encoder, decoder = (self.tokenizers[name] for name in route)
         source = source_frame(encoder, decoder, direction, machine_made)
-        return Framing(
-            direction, route, encoder, decoder, source, target_frame(decoder, direction.target, variety)
-        )
+        target = target_frame(decoder, direction.target, variety)
+        return Framing(direction, route, encoder, decoder, source, target, self.source_as(route))
+
+    def source_as(self, route: Route) -> SourceAs:
+        """How the route's writer gets the source."""
+        return self.manifest.models[route.decoder].control.source_as
 
     def bridges(self, route: Route) -> list[tuple[str, Side]]:
         """The bridges that a route crosses, in order."""

@@ -16,6 +16,7 @@ from couple.models.config import Manifest
 from couple.models.encoder_cache import EncoderCache
 from couple.models.model import Model
 from couple.models.placement import hold_frozen, weight_bytes
+from couple.models.reader import Reader
 from couple.models.routing import Router
 from langbins.directions import Route
 from langbins.plan.bins import Example
@@ -42,9 +43,16 @@ class System(nn.Module):
             torch.device(weight.device_mesh.device_type) if hasattr(weight, "device_mesh") else weight.device
         )
 
+    @property
+    def overflows_in_fp16(self) -> bool:
+        return any(model.overflows_in_fp16 for model in self.models.values())
+
     def for_translation(self, device: torch.device) -> "System":
         """Moves it to the device for good, in half precision on a GPU. Run it under `autocast`."""
-        self.precision, models = Precision.for_translation(device, self.models.values()), self.models.values()
+        self.precision, models = (
+            Precision.for_translation(device, self.overflows_in_fp16),
+            self.models.values(),
+        )
         for model in models:
             model.source_hash = None  # It would keep the weights on the host.
         try:
@@ -59,7 +67,8 @@ class System(nn.Module):
         return nullcontext() if self.precision.products == "fp32" else self.precision.autocast(self.device)
 
     def batch(self, route: Route, examples: Sequence[Example]) -> Batch:
-        return Batch.of(route, examples, *(self.models[name].config.control for name in route))
+        source_pad, target_pad = (self.models[name].config.control.pad for name in route)
+        return Batch.of(route, examples, (source_pad, target_pad), self.router.source_as(route))
 
     def forward(self, batch: Batch, smoothing: float = 0.0) -> tuple[Tensor, int]:
         """The summed loss of a sub-batch, and its count of real target tokens."""
@@ -68,7 +77,7 @@ class System(nn.Module):
 
     def memory(self, route: Route, ids: Tensor, mask: Tensor) -> Tensor | None:
         """The states that the route's decoder attends to, if the route has an encoder."""
-        if not self.encoders(route):
+        if not self.reader(route):
             return None
         if self.adapts(route):
             states = self.models[route.decoder].encode(ids, mask, adapted=True)
@@ -85,10 +94,10 @@ class System(nn.Module):
         decoder = self.models[route.decoder].config
         return decoder.adapts_encoder and decoder.body == route.encoder
 
-    def encoders(self, route: Route) -> list[nn.Module]:
+    def reader(self, route: Route) -> Reader | None:
         if self.adapts(route):
-            return [self.models[route.decoder].adapted_encoder]
-        return self.models[route.encoder].encoding_modules()
+            return Reader(self.models[route.decoder].adapted_encoder)
+        return self.models[route.encoder].reader
 
     @contextmanager
     def encoding_through(self, cache: EncoderCache) -> Iterator[None]:
@@ -112,11 +121,9 @@ class System(nn.Module):
 
     def parameters_on(self, route: Route, among: Collection[str]) -> list[str]:
         """Those of the named parameters that a route passes through."""
-        modules = [
-            *self.encoders(route),
-            *self.bridges(route),
-            *self.models[route.decoder].decoding_modules(),
-        ]
+        writer = self.models[route.decoder].writer
+        stacks = [half.stack for half in (self.reader(route), writer) if half]
+        modules = [*stacks, *self.bridges(route), writer.net.get_output_embeddings()]
         used = {parameter for module in modules for parameter in module.parameters()}
         return [name for name, parameter in self.own_parameters() if name in among and parameter in used]
 

@@ -173,10 +173,10 @@ def _kept_bytes(prepared: Prepared, batch: Batch, learning: set[nn.Parameter]) -
     """What a pass keeps for its backward pass."""
     encoder, decoder = (prepared.system.models[name] for name in batch.route)
     sources, targets = batch.source.shape, batch.written.shape
-    encoders = prepared.system.encoders(batch.route)
-    crossed = [stack for stack in encoders if not learning.isdisjoint(stack.parameters())]
+    reader = prepared.system.reader(batch.route)
+    crossed = [reader.stack] if reader and not learning.isdisjoint(reader.stack.parameters()) else []
     stacks = [(encoder, stack, sources, 0) for stack in crossed]
-    stacks.append((decoder, decoder.decoding_modules()[0], targets, sources[1]))
+    stacks.append((decoder, decoder.writer.stack, targets, sources[1]))
     kept, largest = 0, 0
     for model, stack, (rows, length), seen in stacks:
         layers = _layers(stack) or [stack]
@@ -211,7 +211,7 @@ def _values(module: nn.Module) -> int:
 
 
 def _head_bytes(prepared: Prepared, batch: Batch, learning: set[nn.Parameter]) -> int:
-    weight, _ = prepared.system.models[batch.route.decoder].head()
+    weight = prepared.system.models[batch.route.decoder].head().weight
     listed = prepared.shortlists.get(batch.route.decoder)
     rows, half = (
         len(weight) if listed is None else shortlist_rows(len(listed)),

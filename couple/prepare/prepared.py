@@ -91,8 +91,8 @@ class Prepared:
         frozen = {
             name: model
             for name, model in self.system.models.items()
-            for encoder in model.encoding_modules()
-            if applies and training.encoder_cache_mb and trained.isdisjoint(encoder.parameters())
+            if applies and training.encoder_cache_mb and model.reader
+            if trained.isdisjoint(model.reader.stack.parameters())
         }
         return EncoderCache(frozen, training.encoder_cache_mb * (100_000 if validating else 900_000))
 
@@ -211,7 +211,7 @@ def prepare(
         TrainingStage(plans[index], stage.lr or resolved.training.lr, trained[index], learners(spec, index))
         for index, stage in enumerate(spec.stages())
     ]
-    precision = Precision.for_training(spec.training.precision, group.device, system.models.values())
+    precision = Precision.for_training(spec.training.precision, group.device, system.overflows_in_fp16)
     prepared = Prepared(
         resolved,
         system,

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from couple.models.build.texts import Texts
+from couple.models.head import LinearHead
 from couple.models.shortlist import shortlist_rows
 from couple.models.system import System
 from langbins.plan.bins import Bin
@@ -22,10 +23,11 @@ def listed_rows(system: System, bins: Sequence[Bin], trained: Collection[str]) -
     learning = {weight for name, weight in system.own_parameters() if name in trained}
     found = {}
     for name, model in system.models.items():
-        weight, _ = model.head()
+        head = model.head()
+        weight = head.weight
         own = [bin_ for bin_ in bins if bin_.route.decoder == name]
-        is_plain = weight not in learning and not model.family.logit_shape(model.net).cap
-        if own and len(weight) >= LARGE_HEAD_ROWS and is_plain and model.family.has_encoder:
+        is_plain = weight not in learning and isinstance(head, LinearHead)
+        if own and len(weight) >= LARGE_HEAD_ROWS and is_plain and model.reader:
             listed = _needed(system, name, own, len(weight))
             if 2 * shortlist_rows(len(listed)) <= len(weight):
                 found[name] = listed

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import transformers
 
 from couple.families import Family, family_of
-from couple.models.config import ModelConfig, Source
 from couple.pretrained.hub import load_config, load_generation_config, load_tokenizer
 from couple.pretrained.load_cache import once
+from couple.pretrained.source import Source
 from couple.vocab import Recipe, renumber_settings
 
 
@@ -44,26 +44,12 @@ class ModelFiles:
         config = transformers.M2M100Config(**architecture)
         return ModelFiles(config, tokenizer, family_of(config, tokenizer))
 
-    @staticmethod
-    def of(config: ModelConfig, body: "ModelFiles | None") -> "ModelFiles":
-        """Those of a stored model. `body` are those of the model that it derives from."""
-        if config.architecture is not None:
-            return ModelFiles.new(config.architecture, config.vocabulary[0].tokenizer(None))
-        assets = ModelFiles.published(config.source) if config.source else body and body.as_body()
-        assert assets is not None
-        if not config.control.told_at_source:
-            # A model goes on with the tags that it was trained with.
-            assets = replace(assets, family=assets.family.first_version())
-        for recipe in config.vocabulary:
-            assets = assets.changed(recipe)
-        return assets
-
     def changed(self, recipe: Recipe) -> "ModelFiles":
         change = VocabularyChange(recipe, self.tokenizer, recipe.tokenizer(self.tokenizer))
         return replace(self, changes=(*self.changes, change))
 
     def as_body(self) -> "ModelFiles":
-        """What a derived model starts from."""
+        """The files that a derived model starts from."""
         return ModelFiles(self.network_config(), self.tokenizer, self.family)
 
     @property
@@ -82,7 +68,7 @@ class ModelFiles:
         return config
 
     def generation_config(self) -> Any:
-        """As published."""
+        """The generation config as it was published."""
         return load_generation_config(self.source) if self.source else transformers.GenerationConfig()
 
     def published_languages(self) -> tuple[list[str], list[str]]:

@@ -12,8 +12,8 @@ from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
 from couple.environment import default_variables
 from couple.families import require_supported
 from couple.families.m2m import Nllb
-from couple.models.config import Source
 from couple.pretrained.downloads import complete
+from couple.pretrained.source import Source
 from langbins.errors import InputError
 
 # A model loads without any one of these, and then frames or cuts its text differently.

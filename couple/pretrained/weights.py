@@ -15,11 +15,11 @@ from couple.console import warn
 from couple.devices.capacity import out_of_memory_for
 from couple.devices.out_of_memory import is_out_of_memory
 from couple.families import Family
-from couple.models.config import Source
 from couple.pretrained.downloads import DownloadBar
 from couple.pretrained.hashing import WeightsHash
 from couple.pretrained.hub import fetch, load_config
-from couple.pretrained.load_cache import once
+from couple.pretrained.load_cache import kept, once
+from couple.pretrained.source import Source
 from couple.spec.defaults import cache_folder
 from langbins.errors import InputError
 
@@ -70,6 +70,7 @@ def load_weights(source: Source, family: Family, tokenizer: Any) -> tuple[Any, S
         return net, SourceHash(source, net, family, tokenizer), retied
 
     net, hashed, retied = once(("weights", folder_of(source)), load)
+    kept_addresses().update(weight.data_ptr() for weight in net.parameters())
     if retied and not source.hash:
         warn(f"{source.name} stores an output head beside the embeddings that it is tied to. It is left out.")
     elif retied and not hashed.equals(source.hash or ""):
@@ -82,6 +83,11 @@ def load_weights(source: Source, family: Family, tokenizer: Any) -> tuple[Any, S
             f"trained with {source.hash[:12]}. Point to the original with --model NAME=PATH."
         )
     return _copied(net, Tensor.detach), hashed
+
+
+def kept_addresses() -> set[int]:
+    """The addresses of the weights that the present `loading_once` span keeps alive and unchanged."""
+    return kept().setdefault("addresses", set())
 
 
 def load_shapes(source: Source, family: Family) -> Any:

@@ -150,7 +150,8 @@ class Artifact:
         """By file name, those of all that decides a translation. For a hub name, the commit."""
         folder = Path(self.place)
         if not folder.is_dir():
-            from couple.pretrained.hub import Source, pinned_revision
+            from couple.pretrained.hub import pinned_revision
+            from couple.pretrained.source import Source
 
             return {self.name: pinned_revision(Source(name=self.name, revision=revision))}
         if self.kind == "model":

@@ -11,13 +11,14 @@ import torch
 from couple.console import say, warn
 from couple.devices.allocator import keeping_freed_memory
 from couple.devices.mapped import unshare_
-from couple.devices.precision import DTYPES, frozen_matrices, overflows_in_fp16
+from couple.devices.precision import DTYPES
 from couple.distributed.replication import Replicated
 from couple.environment import default_variables
 from couple.kernels import tune
+from couple.kernels.attention import avoid_fused_dropout
 from couple.kernels.recompute import recompute
 from couple.models.dropout import set_dropout
-from couple.models.placement import hold_frozen
+from couple.models.placement import frozen_matrices, hold_frozen
 from couple.models.shortlist import Shortlist
 from couple.models.system import System
 from couple.prepare.prepared import Prepared
@@ -66,7 +67,7 @@ def announce(prepared: Prepared, chosen: bool) -> None:
             "suits the driver (see nvidia-smi), or give --device cpu."
         )
     for name, model in prepared.system.models.items():
-        if precision.products == "fp16" and overflows_in_fp16(model):
+        if precision.products == "fp16" and model.overflows_in_fp16:
             warn(
                 f'"{name}" was trained in bf16, and such a model\'s states often overflow in fp16. '
                 "Set training.precision to bf16 or fp32."
@@ -89,7 +90,7 @@ def lay_out_weights(prepared: Prepared, parallel: Replicated) -> None:
     in_place = device.type == "cpu" and not parallel.slices_weights
     for name, listed in prepared.shortlists.items():
         model = system.models[name]
-        weight, bias = model.head()
+        weight, bias = model.head()[:2]
         model.shortlist = Shortlist(weight, bias, listed, DTYPES[precision.products])
         taken = f"{len(model.shortlist.weight):,} of the {len(weight):,} rows"
         say(f'The training loss takes {taken} of the frozen head of "{name}" (training.sampled_softmax).')
@@ -109,6 +110,7 @@ def place(system: System, spec: Spec, parallel: Replicated) -> None:
             set_dropout(model, rate)
         for net in model.networks():
             tune(net)
+            avoid_fused_dropout(net, parallel.group.device)
         for layer in model.layers():
             if training.gradient_checkpointing:
                 recompute(layer)

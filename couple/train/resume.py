@@ -11,9 +11,9 @@ import torch
 
 from couple.console import say
 from couple.kernels import stock_layers
-from couple.models.config import Source
 from couple.models.restore import SystemState, relocated, require_referenced
 from couple.prepare.prepared import Prepared
+from couple.pretrained.source import Source
 from couple.runs import checkpoint
 from couple.runs.artifact import Artifact
 from couple.runs.checkpoint import OPTIMIZER, SPEC, STATE

@@ -12,11 +12,15 @@ import torch
 
 from couple.console import warn
 from couple.decoding.search import Output, best_of, finished
-from couple.families import Family
+from couple.devices.precision import Precision
+from couple.families.control import SourceAs
 from couple.models.framing import Framing
 from couple.runs.checkpoint import read_json
 from langbins.errors import InputError
 
+# The key of an export's config.json that says whether it is int8, and whether its states overflow in fp16.
+NUMBER_TYPES = "couple_number_types"
+_FLOATS = {"fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
 _CPU_BEAMS = 256
 _GPU_BEAMS = 1024
 # A row's hypotheses, best first: their ids, and their mean log-probability a token.
@@ -36,7 +40,7 @@ def starts_itself(folder: Path) -> bool:
 class CTranslate2Engine:
     """The engine that decodes with a CTranslate2 model."""
 
-    def __init__(self, folder: Path, device: torch.device, family: Family) -> None:
+    def __init__(self, folder: Path, device: torch.device, source_as: SourceAs) -> None:
         require_ctranslate2()
         import ctranslate2
 
@@ -44,11 +48,12 @@ class CTranslate2Engine:
         self._on_gpu = device.type != "cpu" and not obstacle
         if obstacle:
             warn(f"CTranslate2 cannot use the device {device}, so it runs on the CPU: {obstacle}")
-        runner = ctranslate2.Translator if family.has_encoder else ctranslate2.Generator
+        runner = ctranslate2.Translator if source_as == "memory" else ctranslate2.Generator
         self._model = runner(
             str(folder),
             "cuda" if self._on_gpu else "cpu",
             device_index=(device.index or 0) if self._on_gpu else 0,
+            compute_type=_compute_type(folder, device) if self._on_gpu else "default",
             intra_threads=torch.get_num_threads(),
         )
         self._starts_itself = starts_itself(folder)
@@ -62,14 +67,14 @@ class CTranslate2Engine:
         self, framing: Framing, sources: Sequence[np.ndarray], caps: Sequence[int], beams: int
     ) -> list[Output]:
         """CTranslate2 takes one cap for a batch, so rows whose own cap matters go with their like."""
-        control, family, prefix = framing.decoder.control, framing.decoder.family, framing.target.prefix
+        control, prefix = framing.decoder.control, framing.target.prefix
         tokens = [[self._source[index] for index in source] for source in sources]
         ends = [control.end, *control.other_ends]
         search = _search(beams) | {"end_token": [self._target[index] for index in ends]}
         opening = [self._target[index] for index in prefix]
-        used = [len(prefix) + family.target_start(len(source)) for source in tokens]
+        used = [framing.target_start(len(source)) for source in tokens]
         caps = [min(cap, control.positions - count + 1) for cap, count in zip(caps, used, strict=True)]
-        if not family.has_encoder:
+        if framing.source_as == "text":
             written: list[_Scored] = [[] for _ in tokens]
             for rows in _alike(range(len(tokens)), used):
                 found = self._continue([tokens[row] + opening for row in rows], caps[rows[0]], search)
@@ -124,6 +129,18 @@ class CTranslate2Engine:
 
 def _search(beams: int) -> dict[str, Any]:
     return {"beam_size": beams, "num_hypotheses": beams, "return_scores": True, "return_end_token": True}
+
+
+def _compute_type(folder: Path, device: torch.device) -> str:
+    """The type that the torch engine would take on this GPU. "default" is the stored one."""
+    import ctranslate2
+
+    if not (facts := read_json(folder / "config.json").get(NUMBER_TYPES)):
+        return "default"
+    floats = _FLOATS[Precision.for_translation(device, facts["overflows_in_fp16"]).products]
+    wanted = [f"int8_{floats}", floats] if facts["int8"] else [floats]
+    supported = ctranslate2.get_supported_compute_types("cuda", device.index or 0)
+    return next((each for each in wanted if each in supported), "default")
 
 
 def _gpu_obstacle(device: torch.device, count_gpus: Callable[[], int]) -> str | None:

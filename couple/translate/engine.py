@@ -1,24 +1,32 @@
 """Runs a coupled system's networks for a translator."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from couple.decoding.search import Output, Search
+from couple.devices.capacity import room_on
+from couple.devices.out_of_memory import is_out_of_memory
 from couple.kernels import tune_products
 from couple.models.batch import padded
 from couple.models.framing import Framing
 from couple.models.system import System
+from couple.models.writer import Sources
 from langbins.directions import Route
 from langbins.errors import InputError
 
 # Decoding holds one row of logits for each beam.
 _CPU_LOGITS = 2**24
 _ACCELERATOR_LOGITS = 2**28
+# A beam's keys and values, in fp32, for 48 source and 48 target tokens: bytes for each layer and feature.
+_CACHE_BYTES = 2 * 4 * 96
+_CPU_CACHE_BYTES = 2**31
 _CPU_ENCODED_TOKENS = 1024
+# All but cuDNN's, the default on recent GPUs. It builds a kernel for each shape, and so for each token.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class TorchEngine:
@@ -30,20 +38,31 @@ class TorchEngine:
             tune_products(net)
 
     def batch_rows(self, framing: Framing, beams: int) -> int:
-        on_cpu = self.system.device.type == "cpu"
-        vocabulary = self.system.models[framing.route.decoder].net.get_output_embeddings().weight.shape[0]
-        fitting = (_CPU_LOGITS if on_cpu else _ACCELERATOR_LOGITS) // vocabulary
-        return max(min(fitting, 512 if on_cpu else 2048) // beams, 1)
+        """The rows whose logits and cache fit. All processes must agree, so free memory plays no part."""
+        device, model = self.system.device, self.system.models[framing.route.decoder]
+        vocabulary, width = model.head().weight.shape
+        logits, most = (_CPU_LOGITS, 512) if device.type == "cpu" else (_ACCELERATOR_LOGITS, 2048)
+        # CUDA refuses a batch that is too large, which is then halved. A CPU and a Mac would swap instead.
+        if device.type != "cuda":
+            layers = len(set(model.layers()) & set(model.writer.stack.modules()))
+            room = _CPU_CACHE_BYTES if device.type == "cpu" else room_on(device) // 4
+            most = min(most, room // max(layers * width * _CACHE_BYTES, 1))
+        return max(min(logits // vocabulary, most) // beams, 1)
 
     def generate(
         self, framing: Framing, sources: Sequence[np.ndarray], caps: Sequence[int], beams: int
     ) -> list[Output]:
-        """A batch for which a GPU has no room is halved: that depends on how long the outputs get."""
+        """A batch for which the device has no room is halved: that depends on how long the outputs get."""
+        try:
+            with sdpa_kernel(_ATTENTION), self.system.autocast():
+                return self._generate(framing, sources, caps, beams)
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
         # The halves run outside the handler, whose traceback would hold on to the memory.
-        with suppress(torch.OutOfMemoryError), self.system.autocast():
-            return self._generate(framing, sources, caps, beams)
         if len(sources) == 1:
-            raise InputError("Out of memory in translating one sentence. Use fewer --beams, or --device cpu.")
+            other = "stop other jobs" if self.system.device.type == "cpu" else "--device cpu"
+            raise InputError(f"Out of memory in translating one sentence. Use fewer --beams, or {other}.")
         halves = slice(len(sources) // 2), slice(len(sources) // 2, None)
         return [each for half in halves for each in self.generate(framing, sources[half], caps[half], beams)]
 
@@ -51,14 +70,14 @@ class TorchEngine:
     def _generate(
         self, framing: Framing, sources: Sequence[np.ndarray], caps: Sequence[int], beams: int
     ) -> list[Output]:
-        control, decoder = framing.decoder.control, self.system.models[framing.route.decoder]
+        control, writer = framing.decoder.control, self.system.models[framing.route.decoder].writer
 
         def encode() -> tuple[Tensor | None, Tensor]:
             ids, mask = (each.to(self.system.device) for each in padded(sources, framing.encoder.control.pad))
             return self._memory(framing.route, ids, mask), mask
 
         search = Search(beams, control.end, control.pad, control.banned, control.other_ends)
-        return decoder.family.generate(decoder.net, sources, encode, framing.target.prefix, caps, search)
+        return writer.generate(Sources(sources, encode), framing.target.prefix, caps, search)
 
     def _memory(self, route: Route, ids: Tensor, mask: Tensor) -> Tensor | None:
         """A CPU pays for padding, so it encodes a few rows at a time, each part at its own length."""

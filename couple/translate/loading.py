@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from couple.console import warn
 from couple.distributed.group import ProcessGroup
-from couple.families import framing_family
 from couple.models.adapters import merge_adapters
 from couple.models.build.system import plain_system
-from couple.models.config import Manifest, ModelConfig, Source
+from couple.models.config import Manifest, ModelConfig
 from couple.models.merge import separate_vocabularies
 from couple.models.model import Model
 from couple.models.restore import restore
@@ -15,6 +14,7 @@ from couple.models.routing import OneRouteRouter
 from couple.models.system import System
 from couple.pretrained.files import ModelFiles
 from couple.pretrained.hub import load_tokenizer
+from couple.pretrained.source import Source
 from couple.runs.artifact import TOKENIZERS, Artifact, ExportDescription, joined_state
 from couple.spec.schema import ModelSpec
 from couple.translate.ctranslate import CTranslate2Engine
@@ -47,7 +47,7 @@ def open_translator(
 def open_system(
     artifacts: Sequence[Artifact], named: Sequence[Direction] = (), offered: Sequence[Direction] = ()
 ) -> System:
-    """Of runs, checkpoints and packs, or of one plain model."""
+    """Opens the system of some runs, checkpoints and packs, or of one plain model."""
     for one in artifacts:
         _require_fitting(one, alone=len(artifacts) == 1)
     first = artifacts[0]
@@ -57,7 +57,7 @@ def open_system(
 
 
 def fold_adapters(system: System) -> None:
-    """It saves two products in every linear map.
+    """Merges adapters into their weights, which saves two matmuls in every linear map.
 
     Where a body is shared it costs a copy, so only decoders are folded, which run once for every token.
     """
@@ -67,7 +67,7 @@ def fold_adapters(system: System) -> None:
         if model.config.lora_rank and not model.config.body and name not in bodies:
             merge_adapters(model.net)
         elif model.config.body and system.router.manifest.learned(name).writes:
-            decoder = model.family.decoder(model.net)
+            decoder = model.writer.stack
             room -= sum(weight.nbytes for weight in decoder.parameters())
             if room >= 0:
                 merge_adapters(decoder)
@@ -97,7 +97,7 @@ def _open_export(artifact: Artifact, export: ExportDescription, group: ProcessGr
             name: load_tokenizer(Source(name=str(folder / place))) for name, place in places.items()
         }
     if export.format == "ctranslate2":
-        engine = CTranslate2Engine(folder, group.device, framing_family(control))
+        engine = CTranslate2Engine(folder, group.device, control.source_as)
         return Translator(OneRouteRouter(manifest, route, tokenizers), engine, group)
     source = Source(name=str(folder))
     model = Model(ModelConfig(source=source, control=control), ModelFiles.published(source))

@@ -58,7 +58,7 @@ def test_stock_parity(precision):
     assert model.head()[0].dtype == DTYPES[precision]
     with torch.no_grad(), torch.autocast(DEVICE, DTYPES[precision]):
         theirs = stock(batch.source, batch.mask, decoder_input_ids=batch.written).logits.flatten(0, 1)
-        states = model.head_input(batch, system.memory(batch.route, batch.source, batch.mask))
+        states = model.writer.states(batch, system.memory(batch.route, batch.source, batch.mask))
         ours = model.net.lm_head(states)
     assert states.dtype == torch.float32
     error = (ours - theirs[batch.places]).float().norm() / ours.float().norm()

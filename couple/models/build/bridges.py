@@ -19,11 +19,11 @@ _SAMPLE_TOKENS = 48
 def bridge_layers(context: BuildContext, model: Configured, anchor: ModelFiles) -> int | None:
     """None for no bridges, 0 for affine ones."""
     bridge, width = context.spec.bridge, model.assets.width
-    if not model.assets.family.has_encoder:
+    if model.assets.family.source_as == "text":
         if bridge != "auto":
             raise context.error('A decoder-only model serves its own route alone. Remove "bridge".')
         return None
-    if not anchor.family.has_encoder:
+    if anchor.family.source_as == "text":
         raise context.error("A decoder-only anchor has no encoder to share. List this model first.")
     if bridge == "identity" and not model.config.body and width != anchor.width:
         raise context.error(

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from couple.console import warn
+from couple.families.control import ControlTokens
 from couple.models.build.texts import Texts
-from couple.models.config import ControlTokens, ModelConfig
+from couple.models.config import ModelConfig
 from couple.models.model import SavedModel
 from couple.pretrained.files import ModelFiles
 from couple.spec.schema import ModelSpec, Spec

@@ -1,9 +1,10 @@
 """The config of a model that `derive`s from a frozen body."""
 
+from couple.families.control import Ids
 from couple.models.build.context import MACHINE_TAG, BuildContext, Configured
 from couple.models.build.own_vocabulary import language_tag, learn_vocabulary, own_control_tokens
 from couple.models.build.pretrained import tag_like
-from couple.models.config import Ids, ModelConfig
+from couple.models.config import ModelConfig
 from couple.models.framing import ModelTokenizer
 from couple.spec import defaults
 from couple.spec.schema import Derive
@@ -12,7 +13,7 @@ from langbins.languages import best_match
 
 def configure_derived(context: BuildContext, derive: Derive, body: Configured) -> Configured:
     base = body.config.control
-    if not body.assets.family.has_encoder:
+    if base.source_as == "text":
         raise context.error(f'"{derive.from_}" is decoder-only, so nothing can derive from it. Fine-tune it.')
     if body.config.body:
         raise context.error(

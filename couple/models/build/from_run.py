@@ -1,15 +1,15 @@
 """The config of a model that is taken from an earlier run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from couple.models.build.characters import with_characters
 from couple.models.build.context import BuildContext, Configured
 from couple.models.build.pretrained import configure_pretrained
 from couple.models.config import SIDES, ModelConfig
-from couple.models.model import Model, SavedModel
+from couple.models.model import Model, SavedModel, files_of
 from couple.models.restore import SystemState, identity
-from couple.pretrained.files import ModelFiles
 from couple.spec.values import suggestion
+from couple.vocab import Own
+from couple.vocab.characters import with_characters
 from langbins.languages import best_match
 
 
@@ -29,12 +29,24 @@ def configure_from_run(
         config = _placed(context, saved, config, earlier).model_copy(update={"trained_bridges": trained})
     start = SavedModel(config, saved.tensors_of(name))
     if config.has_own_vocabulary and "extend" in context.spec.vocabulary:
-        start = with_characters(start, context.texts.characters(config.control.languages))
+        start = _extended(start, context.texts.characters(config.control.languages))
         config = start.config
-    assets = ModelFiles.of(config, earlier[config.body].assets if config.body else None)
+    assets = files_of(config, earlier)
     if config.source:
         return configure_pretrained(context, assets, config)._replace(saved=start)
     return Configured(_restricted(context, config), assets, context.spec, start)
+
+
+def _extended(saved: SavedModel, characters: Iterable[str]) -> SavedModel:
+    """The model with a token for each of these characters that its own vocabulary lacks."""
+    [recipe], sizes = saved.config.vocabulary, saved.config.architecture
+    assert isinstance(recipe, Own)
+    grown, tensors = with_characters(recipe, saved.tensors, characters)
+    added = len(grown.pieces) - len(recipe.pieces)
+    sizes = sizes and sizes | {"vocab_size": sizes["vocab_size"] + added}
+    return SavedModel(
+        saved.config.model_copy(update={"vocabulary": (grown,), "architecture": sizes}), tensors
+    )
 
 
 def _placed(

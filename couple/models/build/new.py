@@ -5,9 +5,10 @@ from typing import Any
 
 from couple.models.build.context import MACHINE_TAG, BuildContext, Configured
 from couple.models.build.own_vocabulary import language_tag, learn_vocabulary, own_control_tokens
-from couple.models.config import ModelConfig, Source
+from couple.models.config import ModelConfig
 from couple.pretrained.files import ModelFiles
 from couple.pretrained.hub import load_config
+from couple.pretrained.source import Source
 from couple.spec import defaults
 from couple.spec.schema import New
 

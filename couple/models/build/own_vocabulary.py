@@ -7,8 +7,8 @@ is given or, in a new model, of the start token, so it costs no position.
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from couple.families.control import ControlTokens, Ids
 from couple.models.build.context import MACHINE_TAG, BuildContext
-from couple.models.config import ControlTokens, Ids
 from couple.models.stand_ins import with_stand_ins
 from couple.vocab import TEXT_RULES, Own
 from langbins.errors import InputError

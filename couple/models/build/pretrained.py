@@ -5,8 +5,9 @@ from itertools import chain
 from typing import Any
 
 from couple.families.chat import with_chat
+from couple.families.control import ControlTokens
 from couple.models.build.context import BuildContext, Configured
-from couple.models.config import ControlTokens, ModelConfig
+from couple.models.config import ModelConfig
 from couple.models.framing import ModelTokenizer
 from couple.pretrained.files import ModelFiles
 from couple.spec import defaults

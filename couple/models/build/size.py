@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from couple.models.build.context import BuildContext, Configured
+from couple.models.model import parts_of
 from couple.pretrained.weights import empty_network
 
 
@@ -28,7 +29,7 @@ def size_of(context: BuildContext, model: Configured, anchor_width: int) -> Size
     if config.architecture or not context.is_frozen:
         net = empty_network(assets.family, assets.base_config)
         rows = len(net.get_input_embeddings().weight)
-        for weight, part in assets.family.parts(net):
+        for weight, part in parts_of(net, assets.family):
             if part == "embeddings":
                 counts[part] += weight.numel() // rows * (len(assets.tokenizer) if assets.changes else rows)
                 continue

@@ -17,12 +17,13 @@ from couple.models.build.new import configure_new
 from couple.models.build.pretrained import configure_pretrained
 from couple.models.build.size import Size, size_of
 from couple.models.build.texts import Texts
-from couple.models.config import Manifest, Source
+from couple.models.config import Manifest
 from couple.models.dropout import has_dropout
 from couple.models.model import Model
 from couple.models.restore import SystemState, carry_over
 from couple.models.system import System
 from couple.pretrained.files import ModelFiles
+from couple.pretrained.source import Source
 from couple.spec.loading import load_spec
 from couple.spec.schema import ModelSpec, RunModel, Spec
 
@@ -124,7 +125,7 @@ class _Builder:
             model = Model(config, assets, self._models, saved, weightless=weightless)
             if self._models and fresh_bridges and not self.weightless:
                 calibrate_bridges(context, model, self._anchor_emits)
-        if spec.dropout and not (model.family.has_encoder or has_dropout(model.net)):
+        if spec.dropout and not (model.reader or has_dropout(model.net)):
             context.warn('"dropout" has no effect, since this architecture has none between its layers.')
         return model
 

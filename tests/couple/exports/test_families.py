@@ -10,7 +10,6 @@ from torch.nn.functional import cross_entropy
 
 import couple
 from couple.decoding.steppers import length_cap
-from couple.models.batch import Batch
 from couple.translate.engine import TorchEngine
 from couple.translate.translator import Decoding, Remarks, Translator
 from langbins.directions import Direction, Route
@@ -47,12 +46,11 @@ class Reference:
         self.cap = length_cap(len(source), system.router.stretch(framing))
         self.source, self.target = framing.source.around(source), framing.target.around(target)
         given = len(framing.target.prefix)
-        control = framing.encoder.control, framing.decoder.control
-        batch = Batch.of(route, [Example(self.source, self.target, given)], *control)
+        batch = system.batch(route, [Example(self.source, self.target, given)])
         self.count = len(batch.labels)
         self.causal = framing.decoder.control.decoder_only
         decoder = system.models[route.decoder]
-        states = decoder.head_input(
+        states = decoder.writer.states(
             batch, None if self.causal else system.memory(route, batch.source, batch.mask)
         )
         logits = decoder.net.lm_head(states) + getattr(decoder.net, "final_logits_bias", 0)

@@ -6,6 +6,7 @@ import transformers as hf
 from torch.nn.functional import cross_entropy
 
 from couple.decoding.search import Search
+from couple.models.writer import Sources
 from langbins.errors import InputError
 from tests import tiny
 from tests.systems import batch_of, logits_of, pretrained, untrained
@@ -68,8 +69,8 @@ def test_loss_gradients_and_batched_beams_are_those_of_transformers(tmp_path, ar
 
     prompts = [row[:length] for row, length in zip(batch.written, (9, 4, 9), strict=True)]
     end = model.config.control.end
-    outputs = model.family.generate(
-        model.net, [row.numpy() for row in prompts], None, (), [5] * 3, Search(2, end, end)
+    outputs = model.writer.generate(
+        Sources([row.numpy() for row in prompts], None), (), [5] * 3, Search(2, end, end)
     )
     for prompt, output in zip(prompts, outputs, strict=True):
         mask = torch.ones_like(prompt[None])

@@ -11,9 +11,9 @@ import couple
 from couple.decoding.steppers import length_cap
 from couple.families.chat import with_chat
 from couple.models.build.system import plain_system
-from couple.models.config import Source
 from couple.models.framing import ModelTokenizer
 from couple.pretrained.files import ModelFiles
+from couple.pretrained.source import Source
 from couple.spec.schema import ModelSpec
 from couple.translate.engine import TorchEngine
 from couple.translate.translator import Translator

@@ -12,8 +12,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from couple.models.config import Source
 from couple.pretrained.files import ModelFiles
+from couple.pretrained.source import Source
 from langbins.errors import InputError
 from tests import tiny
 
@@ -21,7 +21,7 @@ COMMIT = "c0" * 20
 LOADER = """
 import json, sys
 from couple.pretrained.files import ModelFiles
-from couple.models.config import Source
+from couple.pretrained.source import Source
 from couple.pretrained.weights import load_weights
 from langbins.errors import InputError
 

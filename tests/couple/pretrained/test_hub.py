@@ -13,8 +13,8 @@ import couple
 from couple.families.marian import Marian
 from couple.families.t5 import T5
 from couple.models.build.system import plain_system
-from couple.models.config import Source
 from couple.pretrained.files import ModelFiles
+from couple.pretrained.source import Source
 from couple.pretrained.weights import load_weights
 from couple.spec.schema import ModelSpec
 from langbins.directions import Direction

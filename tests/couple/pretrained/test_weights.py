@@ -9,10 +9,10 @@ from safetensors.torch import load_file, save_file
 
 import couple
 from couple.devices.mapped import MappedFiles
-from couple.models.config import Source
 from couple.pretrained import hashing, weights
 from couple.pretrained.files import ModelFiles
 from couple.pretrained.load_cache import loading_once
+from couple.pretrained.source import Source
 from tests import systems, tiny
 
 

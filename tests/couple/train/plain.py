@@ -14,7 +14,7 @@ def plain_first_step(spec):
     for sub_batch in prepared.plans[0].step(DataState()).sub_batches(Budget()):
         for example in sub_batch.examples():
             source, target = (torch.tensor(ids)[None] for ids in (example.source, example.target))
-            if not model.family.has_encoder:
+            if not model.reader:
                 output = model.net(input_ids=torch.cat([source, target[:, :-1]], 1))
             else:
                 output = model.net(input_ids=source, decoder_input_ids=target[:, :-1])

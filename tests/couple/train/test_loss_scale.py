@@ -47,8 +47,8 @@ def test_t5_in_fp16_is_warned_of_before_step_1(run):
     assert said.index("often overflow in fp16") < said.index("step 1/1")
 
 
-def automatic(asked="auto", device="cpu", models=()):
-    return Precision.for_training(asked, torch.device(device), models).products
+def automatic(asked="auto", device="cpu", overflows=False):
+    return Precision.for_training(asked, torch.device(device), overflows).products
 
 
 def test_the_launchers_precision_is_followed_or_refused(monkeypatch):
@@ -60,12 +60,12 @@ def test_the_launchers_precision_is_followed_or_refused(monkeypatch):
 
 
 def test_auto_is_bf16_on_a_processor_that_has_it(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX512_CORE")
     assert automatic() == "fp32"
     monkeypatch.delenv("ONEDNN_MAX_CPU_ISA")
     assert automatic() == "bf16"
-    assert Precision.for_translation(torch.device("cpu"), []).products == "fp32"
+    assert Precision.for_translation(torch.device("cpu"), False).products == "fp32"
 
 
 @pytest.mark.parametrize(
@@ -73,12 +73,14 @@ def test_auto_is_bf16_on_a_processor_that_has_it(monkeypatch):
     [((8, 0), "t5", "bf16"), ((7, 5), "nllb", "fp16"), ((7, 5), "t5", "fp32"), ((6, 1), "nllb", "fp32")],
 )
 def test_auto_is_the_fastest_that_a_gpu_and_its_models_allow(monkeypatch, capability, family, expected):
-    models = systems.untrained({"anchor": systems.pretrained(family, train="all")}, "en:de").models.values()
+    overflows = systems.untrained(
+        {"anchor": systems.pretrained(family, train="all")}, "en:de"
+    ).overflows_in_fp16
     monkeypatch.setattr(torch.cuda, "device", nullcontext)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: capability)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: capability >= (8, 0))
-    assert automatic(device="cuda", models=models) == expected
-    assert Precision.for_translation(torch.device("cuda"), models).products == expected
+    assert automatic(device="cuda", overflows=overflows) == expected
+    assert Precision.for_translation(torch.device("cuda"), overflows).products == expected
 
 
 @pytest.mark.parametrize("started", [False, True])

@@ -5,7 +5,6 @@ import pytest
 import torch
 
 from couple import load
-from couple.families import Causal, Family
 from couple.translate.ctranslate import CTranslate2Engine
 from couple.translate.engine import TorchEngine
 from couple.translate.translator import Translator
@@ -21,7 +20,7 @@ def test_each_row_keeps_its_own_cap_and_the_models_positions(family, tmp_path):
     run = trained(tmp_path / "run", {"anchor": anchor}, ["en:de"], lr=1e-5)
     folder = exported(run, tmp_path / "export", "ctranslate2")
     framing = load(folder).framing(Direction("en", "de"))
-    engine = CTranslate2Engine(folder, torch.device("cpu"), Causal() if family == "gpt2" else Family())
+    engine = CTranslate2Engine(folder, torch.device("cpu"), framing.source_as)
     sources = [framing.source.around(np.arange(50, 50 + length)) for length in (9, 4, 4, 1)]
     caps = [30, 12, 12, 5]
     for beams in (1, 3):
@@ -43,7 +42,7 @@ def test_given_tokens_do_not_count_in_a_score(family, tmp_path):
     run = trained(tmp_path / "run", {"anchor": anchor}, ["en:de"])
     folder, system = exported(run, tmp_path / "export", "ctranslate2"), opened(run)
     framing = load(folder).framing(Direction("en", "de"))
-    engines = TorchEngine(system), CTranslate2Engine(folder, torch.device("cpu"), framing.decoder.family)
+    engines = TorchEngine(system), CTranslate2Engine(folder, torch.device("cpu"), framing.source_as)
     for beams in (1, 2):
         [own], [other] = (
             each.generate(framing, [framing.source.around([60, 70])], [3], beams) for each in engines
@@ -72,7 +71,7 @@ def test_without_cublas_12_it_runs_on_the_cpu_and_says_why(sample_export, monkey
 
     monkeypatch.setattr("ctranslate2.get_cuda_device_count", lambda: 1)
     monkeypatch.setattr("couple.translate.ctranslate.CDLL", absent)
-    engine = CTranslate2Engine(sample_export, torch.device("cuda"), Family())
+    engine = CTranslate2Engine(sample_export, torch.device("cuda"), "memory")
     assert "runs on the CPU: it needs cuBLAS 12" in capsys.readouterr().err
     translator = load(sample_export)
     assert Translator(translator.router, engine).translate(lines("en"), "en", "de") == translator.translate(
