@@ -45,7 +45,8 @@ def main() -> None:
 
     first = Arm(work / "pivot").train(multi30k.spec(data, "cs", "en"), [f"training.epochs={EPOCHS}"])
     english = work / "pivot.en"
-    couple("translate", first.run, "--from", "cs", "--to", "en", "--input", files["cs"], "--output", english)
+    into_english = ["--from", "cs", "--to", "en", "--input", files["cs"], "--output", english, "--overwrite"]
+    couple("translate", first.run, *into_english)
     german = couple("translate", anchor.run, "--from", "en", "--to", "de", "--input", english).splitlines()
     references = [Path(files["de"]).read_text(encoding="utf-8").splitlines()]
     metrics = {"bleu": BLEU(), "chrf++": CHRF(word_order=2)}

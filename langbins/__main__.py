@@ -81,6 +81,21 @@ def _record(row: Row) -> dict[str, str] | None:
     return texts | {f"{language}-dia": name for language, name in varieties.items() if name}
 
 
+class _Once(argparse.Action):
+    """Stores an option's value, and refuses a second one."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        options: argparse.Namespace,
+        value: object,
+        name: str | None = None,
+    ) -> None:
+        if getattr(options, self.dest) is not None:
+            parser.error(f"{name} is given more than once. Give it once, as {name} {self.metavar}.")
+        setattr(options, self.dest, value)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m langbins", description="Print a corpus as training reads it, one JSON object a line."
@@ -89,16 +104,18 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("files", nargs="+", metavar="FILE", help="a corpus file, or LANG=FILE for plain text")
     parser.add_argument(
         "--languages",
+        action=_Once,
         metavar="L,L",
         help="the languages to read; without a header, those of the columns in order",
     )
     parser.add_argument(
         "--columns",
+        action=_Once,
         metavar="NAME=L,NAME=L",
         help="which column holds which language",
     )
     parser.add_argument(
-        "--encoding", metavar="E", help="for files that are not UTF-8 or UTF-16, such as cp1252"
+        "--encoding", action=_Once, metavar="E", help="for files that are not UTF-8 or UTF-16, such as cp1252"
     )
     return parser
 

@@ -5,8 +5,10 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from langbins.errors import InputError
 
 # What is still being written, or is being removed, has a name that begins so.
 PARTIAL = ".partial-"
@@ -43,19 +45,31 @@ def whole_folder(folder: Path, *, replace: bool = True) -> Iterator[Path]:
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """Yields a path to write to. That file replaces `path` once all of it is on the disk."""
+    """Yields a path to write to. Once all of it is on the disk, it takes the place and the mode of `path`."""
     partial = path.with_name(PARTIAL + path.name)
     try:
+        if path.is_file():
+            # The old file may be private, and then the new text is too while it is written.
+            partial.unlink(missing_ok=True)
+            partial.touch(0o600)
         yield partial
         sync(partial)
+        with suppress(OSError):  # There is no old file, or the mount has no modes.
+            shutil.copymode(path, partial)
         partial.replace(path)
         sync(path.parent)
     finally:
         partial.unlink(missing_ok=True)
 
 
+def require_new(path: Path, *, overwrite: bool) -> None:
+    """Refuses an output that would replace a file's content. An empty file, a pipe or a device has none."""
+    if not overwrite and os.path.isfile(path) and path.stat().st_size:  # noqa: PTH113 (it never raises)
+        raise InputError(f"{path} exists. Choose another name, or add --overwrite to replace it.")
+
+
 def remove_folder(folder: Path) -> None:
-    """Renames first, so that a kill never leaves half a folder under its name."""
+    """Removes a folder. It renames it first, so that a kill never leaves half a folder under its name."""
     if folder.exists():
         # NFS keeps a file that a reader has open, and so its folder. The next start clears that away.
         shutil.rmtree(folder.rename(folder.with_name(PARTIAL + secrets.token_hex(8))), ignore_errors=True)

@@ -22,6 +22,8 @@ class Corpus:
     # Only for `dataset`.
     subset: str | None = None
     split: str | None = None
+    # A column or key that is no language, such as "domain". Its value becomes each row's `group`.
+    group_by: str | None = None
 
     @property
     def paths(self) -> list[Path]:
@@ -38,6 +40,7 @@ class Row(NamedTuple):
     texts: dict[str, str]
     line: int
     varieties: Mapping[str, str] = {}
+    group: str | None = None
 
 
 class Skipped(NamedTuple):

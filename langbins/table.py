@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -127,6 +127,8 @@ class Table:
     notes: list[Note]
     # The cleaning rules that were made for sentences spare a dictionary.
     is_dictionary: bool = False
+    # For `evaluate --by`: each row's value in that column.
+    groups: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -12,13 +12,17 @@ os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX512_CORE")
 
 
+def pytest_collection_modifyitems(config, items):
+    """Tests of real corpora are part of the suite only where COUPLE_TEST_DATA names their folder."""
+    if not os.environ.get("COUPLE_TEST_DATA"):
+        config.hook.pytest_deselected(items=[item for item in items if "real_data" in item.fixturenames])
+        items[:] = [item for item in items if "real_data" not in item.fixturenames]
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real corpora (docs/benchmarks.md), which is not part of the repository."""
-    folder = Path(os.environ.get("COUPLE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not folder.is_dir():
-        pytest.skip("no real corpora: set COUPLE_TEST_DATA")
-    return folder
+    return Path(os.environ["COUPLE_TEST_DATA"])
 
 
 @pytest.fixture(scope="session")

@@ -88,7 +88,7 @@ class Trial:
         train += [f"--set={key}={json.dumps(value)}" for key, value in self.recipe.settings.items()]
         train += ["--output", run, "--cache", self.folder / "cache"]
         translate = ["translate", run, "--from", "en", "--to", language, "--beams", str(BEAMS)]
-        translate += ["--input", self._files("val")[0], "--output", self._translations]
+        translate += ["--input", self._files("val")[0], "--output", self._translations, "--overwrite"]
         couple = [sys.executable, "-m", "couple"]
         return [*couple, *train, "--device", "cpu"], [*couple, *translate, "--device", "cpu"]
 

@@ -49,7 +49,7 @@ def finished_result(addition: Addition, run: Run, store: Store, group: ProcessGr
         before = addition.model if scored(tables, list(previous.manifest.trained)) else None
     # A test of significance needs every row that it can get.
     rows = None if before else max(run.spec().training.valid_rows, _SCORED_ROWS)
-    options = EvaluateOptions(list(map(str, new)), against=before, rows=rows)
+    options = EvaluateOptions(list(map(str, new)), against=[before] if before else [], rows=rows)
     _free_models()
     report = evaluate(trained, tables, options, group, store.root) if new else None
     # So few sentences are not worth two more systems in every process.

@@ -1,4 +1,4 @@
-"""`evaluate`."""
+"""The public function `evaluate`."""
 
 from typing import Any
 
@@ -27,7 +27,8 @@ def evaluate(
     *,
     directions: Names | None = None,
     beams: int = 4,
-    against: AnyPath | None = None,
+    against: Paths | None = None,
+    by: str | None = None,
     pivot: str | None = None,
     route: str | None = None,
     split: bool = True,
@@ -51,15 +52,19 @@ def evaluate(
     decoding = Decoding(beams, split, protect=True)
     patterns = [direction_pattern(pattern) for pattern in as_list(directions)] or ["*:*"]
     pivot, locations, store = pivot and canonical(pivot), as_locations(models), open_store(as_path(cache))
-    tables = [store.table(corpus, Cleaning()) for corpus in as_corpora(files, languages, columns, encoding)]
+    corpora = as_corpora(files, languages, columns, encoding)
+    tables = [store.table(corpus, Cleaning()) for corpus in corpora]
     artifact = Artifact.existing(as_names(run)[0], locations)
-    other = Artifact.existing(as_names(against)[0], locations) if against else None
+    others = [Artifact.existing(name, locations) for name in dict.fromkeys(as_names(against or ()))]
 
     from couple.distributed.group import ProcessGroup
     from couple.evaluation import evaluate as evaluation
+    from couple.evaluation.references import with_groups
     from couple.reports.page import refresh
 
-    options = evaluation.EvaluateOptions(patterns, decoding, route, other, pivot)
+    if by is not None:
+        tables = [with_groups(table, corpus, by) for table, corpus in zip(tables, corpora, strict=True)]
+    options = evaluation.EvaluateOptions(patterns, decoding, route, others, pivot, by=by)
     group = ProcessGroup.join(device)
     report = evaluation.evaluate(artifact, tables, options, group, store.root)
     if group.is_first and artifact.run:

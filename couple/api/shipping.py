@@ -5,6 +5,7 @@ from typing import Literal
 
 from couple.api.arguments import AnyPath, Locations, Paths, as_locations, as_names, as_path, public
 from couple.progress import ProgressCallback
+from langbins.atomic import require_new
 from langbins.errors import InputError
 
 
@@ -37,7 +38,7 @@ def export(
 
 
 @public
-def report(run: AnyPath, output: AnyPath | None = None) -> Path:
+def report(run: AnyPath, output: AnyPath | None = None, *, overwrite: bool = False) -> Path:
     """Writes a run's report, by default as report.html in its folder. Returns the file."""
     from couple.reports import page
     from couple.runs.artifact import Artifact
@@ -45,7 +46,10 @@ def report(run: AnyPath, output: AnyPath | None = None) -> Path:
     path = as_path(output)
     if path and path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--output names the page's file, such as {path / page.NAME}. End it in .html.")
-    return page.write(Artifact.named(Path(run)).required_run(), path=path)
+    found = Artifact.named(Path(run)).required_run()
+    if path and path.resolve() != (found.path / page.NAME).resolve():
+        require_new(path, overwrite=overwrite)
+    return page.write(found, path=path)
 
 
 @public

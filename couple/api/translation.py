@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Literal
 from couple.api.arguments import AnyPath, Locations, Paths, as_locations, as_names, as_path, public
 from couple.console import say, warn
 from couple.progress import ProgressBar, reporting_to
+from langbins.atomic import require_new
 from langbins.errors import InputError
 
 if TYPE_CHECKING:
     from couple.distributed.group import ProcessGroup
     from couple.documents import DocumentReport
-    from couple.evaluation.scores import Scores
     from couple.runs.artifact import Artifact
     from couple.translate.options import Decoding
     from couple.translate.streams import Input
@@ -73,7 +73,7 @@ def _artifacts(runs: Paths, models: Locations | None) -> list["Artifact"]:
 
 @dataclass(frozen=True)
 class TranslateOptions:
-    """What `couple translate` is to translate with, whatever it translates."""
+    """The options of `couple translate` that hold for both lines and documents."""
 
     runs: Sequence[str]
     direction: "Direction"
@@ -118,11 +118,9 @@ def translate_lines(
     reference: Path | None,
     *,
     as_json: bool,
-) -> tuple["Scores", "Scores"] | None:
-    """Without files, from standard input to standard output.
-
-    With a `reference`, it returns the scores of the output and of the untranslated input.
-    """
+    overwrite: bool,
+) -> None:
+    """Translates a file, or standard input, line by line. With a `reference`, it prints the scores."""
     from couple.runs.artifact import require_outside_records
     from couple.translate.streams import Input, ReaderGone, writing
 
@@ -137,6 +135,7 @@ def translate_lines(
             raise InputError(
                 f"Writing {output} would destroy the input or the reference. Use another --output."
             )
+        require_new(output, overwrite=overwrite)
     _warn_of_document(input_file)
     with reporting_to(None, aloud=True):
         total = text.count()
@@ -171,9 +170,7 @@ def translate_lines(
             text.feed(consume)
         remarks.say()
         if references is not None and group.is_first:
-            language = options.direction.target
-            return _scores(outputs, references, language), _scores(inputs, references, language)
-    return None
+            _say_scores(inputs, outputs, references, options.direction)
 
 
 def _warn_of_document(path: Path | None) -> None:
@@ -187,7 +184,7 @@ def _warn_of_document(path: Path | None) -> None:
 
 
 def _references(answers: "Input", text: "Input", total: int | None, language: str) -> list[str]:
-    """All that could stop the scoring is found before the translating starts."""
+    """Reads the references, and raises now any error that would stop the scoring later."""
     from couple.evaluation.scores import require_tokenizer
 
     lines: list[str] = []
@@ -203,11 +200,18 @@ def _references(answers: "Input", text: "Input", total: int | None, language: st
     return lines
 
 
-def _scores(outputs: list[str], references: list[str], language: str) -> "Scores":
-    from couple.evaluation.scores import score
+def _say_scores(inputs: list[str], outputs: list[str], references: list[str], direction: "Direction") -> None:
+    from couple.evaluation.faithfulness import faithfulness, summary
+    from couple.evaluation.scores import chrf, score
+    from couple.evaluation.tables import below_copying
 
     # Either file may end in blank lines that the other lacks.
     common = min(len(outputs), len(references))
     if not any(map(str.strip, outputs[common:] + references[common:])):
-        outputs, references = outputs[:common], references[:common]
-    return score(outputs, references, language)
+        inputs, outputs, references = inputs[:common], outputs[:common], references[:common]
+    scores = score(outputs, references, direction.target)
+    say(f"BLEU {scores.bleu:.1f}  {scores.signatures['bleu']}")
+    say(f"chrF++ {scores.chrf:.1f}  {scores.signatures['chrf++']}")
+    say(summary(faithfulness(inputs, outputs, references), len(outputs)).capitalize())
+    for verdict in below_copying(str(direction), scores.chrf, chrf(inputs, references)):
+        warn(verdict)

@@ -1,32 +1,14 @@
 """`couple add-language`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 import couple
 from couple.adding.options import Effort, Method
 from couple.cli import options
 from couple.distributed.launch import processes_of_command
-
-_SEVERAL = ("--data", "--valid", "--dictionary", "--monolingual")
-
-
-class Command(TyperCommand):
-    """Lets `--data a b` stand for `--data a --data b`, so that a shell's `train.*` works."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        spread: list[str] = []
-        option = None
-        for argument in args:
-            if argument.startswith("-"):
-                option = next((name for name in _SEVERAL if argument.partition("=")[0] == name), None)
-            elif option and spread[-1] != option:
-                spread.append(option)
-            spread.append(argument)
-        return super().parse_args(ctx, spread)
 
 
 def add_language(

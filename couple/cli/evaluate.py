@@ -24,7 +24,11 @@ def evaluate(
     ] = None,
     beams: options.Beams = 4,
     against: Annotated[
-        str | None, typer.Option(metavar="OTHER", help="Compare with another run, export or plain model.")
+        list[str] | None,
+        typer.Option(metavar="OTHER", help="Compare with another run, export or plain model. Repeatable."),
+    ] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Also score each value of a column, such as domain.")
     ] = None,
     pivot: Annotated[
         str | None, typer.Option(metavar="LANGUAGE", help="Compare with two passes through this language.")
@@ -40,13 +44,14 @@ def evaluate(
     cache: options.Cache = None,
     models: options.Models = None,
 ) -> None:
-    """Score each direction of a test set with BLEU and chrF++."""
+    """Score each direction of a test set with BLEU and chrF++. It also counts names, numbers and loops."""
     report = couple.evaluate(
         run,
         files,
         directions=directions,
         beams=beams,
         against=against,
+        by=by,
         pivot=pivot,
         route=route,
         split=split,

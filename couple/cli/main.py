@@ -14,6 +14,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from couple.cli import add_language, check, evaluate, export, init, report, serve, slim, train, translate
+from couple.cli.command import Command
 from couple.console import printable
 from couple.distributed import launch
 from couple.distributed.signals import AFTER_SIGNAL, exit_for
@@ -39,7 +40,7 @@ for command in (
     export.export,
     slim.slim,
 ):
-    app.command(cls=add_language.Command if command is add_language.add_language else None)(command)
+    app.command(cls=Command)(command)
 
 
 def _print_version(wanted: bool) -> None:

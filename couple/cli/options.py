@@ -21,6 +21,7 @@ DeepSpeed = Annotated[
 StopAfter = Annotated[
     int | None, typer.Option(min=1, metavar="STEP", help="Save and exit after this step. The schedule stays.")
 ]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output file if it exists.")]
 Device = Annotated[
     str | None, typer.Option(metavar="NAME", help="cpu, cuda or mps. By default the best there is.")
 ]
@@ -57,12 +58,13 @@ def locations(models: Sequence[str] | None) -> dict[str, str]:
         name, equals, place = text.partition("=")
         if not (name and equals and place):
             raise InputError(f'--model takes NAME=PATH, not "{text}".')
-        found[name] = place
+        if found.setdefault(name, place) != place:
+            raise InputError(f'--model gives "{name}" two places, {found[name]} and {place}. Keep one.')
     return found
 
 
 def fan_out(context: typer.Context, processes: int | None) -> None:
-    """For a command that streams: with several processes, runs it in each and exits. With one, returns."""
+    """Runs a streaming command in each of several processes, and exits. With one process, it returns."""
     if (count := launch.processes_to_start(launch.processes_of_command(processes))) > 1:
         from couple.distributed.launcher import run_in_processes
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import couple
+from couple.cli import options
 from couple.console import printable
 
 
@@ -14,6 +15,7 @@ def report(
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where to write. By default RUN/report.html.")
     ] = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Write a run's report as one HTML page. It shows curves, scores, coupling, data audit and samples."""
-    print(printable(str(couple.report(run, output))))
+    print(printable(str(couple.report(run, output, overwrite=overwrite))))

@@ -25,6 +25,7 @@ def translate(
         Path | None, typer.Option("--input", metavar="FILE", help="By default standard input.")
     ] = None,
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="By default standard output.")] = None,
+    overwrite: options.Overwrite = False,
     reference: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Score against these lines, on standard error.")
     ] = None,
@@ -95,14 +96,9 @@ def translate(
     )
     if document:
         _translate_document(given, document, output, column)
-    elif scored := translate_lines(given, input_file, output, reference, as_json=as_json or alternatives > 0):
-        from couple.evaluation.tables import below_copying
-
-        scores, copying = scored
-        say(f"BLEU {scores.bleu:.1f}  {scores.signatures['bleu']}")
-        say(f"chrF++ {scores.chrf:.1f}  {scores.signatures['chrf++']}")
-        for verdict in below_copying(str(direction), scores.chrf, copying.chrf):
-            warn(verdict)
+    else:
+        as_json = as_json or alternatives > 0
+        translate_lines(given, input_file, output, reference, as_json=as_json, overwrite=overwrite)
 
 
 def _refuse_beside_document(**given: object) -> None:

@@ -94,13 +94,15 @@ class CachedTranslator:
         return f"{'-'.join(references.direction)}.{key[:16]}"
 
     def _read(self, stem: str) -> list[Any] | None:
-        """A file that was edited or cut short is not served."""
+        """Returns the kept lines, warnings and path. A file that was edited is set aside, and not served."""
         file = self.cache.folder / f"{stem}.txt"
         with suppress(OSError, ValueError, KeyError, TypeError):
             facts = checkpoint.read_json(file.with_suffix(".json"))
-            lines = file.read_text(encoding="utf-8").split("\n")[:-1]
+            lines = file.read_text(encoding="utf-8", errors="replace").split("\n")[:-1]
             if facts["digest"] == digest(lines):
                 return [lines, facts["warnings"], str(file)]
+            edited = file.rename(file.with_suffix(f".edited-{digest(lines)[:8]}.txt"))
+            warn(f"{file} was edited, so it is translated again. The edited file is now {edited.name}.")
         return None
 
     def _write(self, stem: str, lines: list[str], warnings: list[str]) -> str | None:

@@ -1,6 +1,7 @@
 """Scores a run on test sets, direction by direction, beside the baselines that give a score its meaning."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from couple.console import say, warn
 from couple.distributed.group import ProcessGroup
 from couple.evaluation import scores
-from couple.evaluation.cache import CachedTranslator, TranslationCache
+from couple.evaluation.cache import CachedTranslator, TranslationCache, Translations
 from couple.evaluation.figures import Case, all_signatures, figures, language_samples
 from couple.evaluation.recorded import EVALUATIONS, SCORES, Recorded
 from couple.evaluation.references import References
@@ -31,20 +32,21 @@ class EvaluateOptions:
     directions: Sequence[str] = ("*:*",)
     decoding: Decoding = field(default_factory=Decoding)
     route: str | None = None
-    against: Artifact | None = None
+    against: Sequence[Artifact] = ()
     pivot: str | None = None
     # How many rows of each direction are scored, from the first on. None is all.
     rows: int | None = None
+    # The column that the tables' `groups` come from.
+    by: str | None = None
 
 
 def evaluate(
     artifact: Artifact, tables: Sequence[Table], options: EvaluateOptions, group: ProcessGroup, store: Path
 ) -> Report:
-    """Every process of the group calls this."""
+    """Translates and scores the test sets. Every process of the group must call this."""
     sets = _test_sets(tables, options.directions, options.rows)
-    other = options.against
     for model in artifact.locations:
-        if not (artifact.refers_to(model) or (other and other.refers_to(model))):
+        if not any(one.refers_to(model) for one in (artifact, *options.against)):
             raise InputError(
                 f'--model: {artifact.name} refers to no pretrained model "{model}". Check the name.'
             )
@@ -59,22 +61,32 @@ def evaluate(
     named = [direction for direction in sets if _is_named(direction, options.directions)]
     own = load(artifact, named)
     routes = _routes(own, list(sets), named, options.route)
-    rival = load(other, list(routes)) if other else None
-    cases = _translate([sets[direction] for direction in routes], routes, own, rival, options.pivot)
+    served = [sets[direction] for direction in routes]
+    # Every route of the run is settled before the first line is decoded.
+    legs = {leg: own.route(leg) for leg in dict.fromkeys(_legs(list(routes), options.pivot))}
+    if options.pivot and not legs:
+        warn(f"--pivot has no effect, since every direction begins or ends in {options.pivot}.")
+    others = {}
+    for other in options.against:
+        others[other.name] = _translate_served(load(other, list(routes)), served)
+        # Modules refer to themselves, so without this all the other runs would be in memory at once.
+        gc.collect()
+    cases = [_case(one, routes[one.direction], own, others, options.pivot, legs) for one in served]
     samples = language_samples(tables)
     results = group.map(lambda case: figures(case, samples), cases)
     if group.is_first and artifact.run:
         for case, result in zip(cases, results, strict=True):
             _record(case.references, result, own, _corpus(tables, case.references.direction), artifact.folder)
     directions = {str(direction): result for direction, result in zip(routes, results, strict=True)}
+    first = next(iter(others), None)
+    for result in results:
+        if first in result.get("others", {}):
+            result["against"] = result["others"][first]
+    asked = {"against": first, "pivot": options.pivot, "by": options.by}
     return {
         "run": artifact.place,
         "beams": options.decoding.beams,
-        **{
-            key: value
-            for key, value in (("against", other and other.name), ("pivot", options.pivot))
-            if value
-        },
+        **{key: value for key, value in asked.items() if value},
         "directions": directions,
         "signatures": all_signatures(directions),
     }
@@ -127,7 +139,7 @@ def _routes(
 
 
 def _legs(directions: list[Direction], pivot: str | None) -> list[Direction]:
-    """The two passes for each direction that has a use for the pivot."""
+    """Returns the two passes of each direction that neither begins nor ends in the pivot."""
     return [
         leg
         for source, target in directions
@@ -136,39 +148,36 @@ def _legs(directions: list[Direction], pivot: str | None) -> list[Direction]:
     ]
 
 
-def _translate(
-    sets: list[References],
-    routes: dict[Direction, Route],
+def _translate_served(other: CachedTranslator, sets: list[References]) -> dict[Direction, Translations]:
+    routes = _routes(other, [one.direction for one in sets], [], None)
+    return {
+        one.direction: other.translate(one, routes[one.direction]) for one in sets if one.direction in routes
+    }
+
+
+def _case(
+    references: References,
+    route: Route,
     own: CachedTranslator,
-    rival: CachedTranslator | None,
+    others: Mapping[str, Mapping[Direction, Translations]],
     pivot: str | None,
-) -> list[Case]:
-    # Every route is settled before the first line is decoded.
-    rival_routes = _routes(rival, list(routes), [], None) if rival else {}
-    legs = {leg: own.route(leg) for leg in dict.fromkeys(_legs(list(routes), pivot))}
-    if pivot and not legs:
-        warn(f"--pivot has no effect, since every direction begins or ends in {pivot}.")
-    cases = []
-    for references in sets:
-        direction, route, baselines = references.direction, routes[references.direction], {}
-        for drop in references.drops:
-            rows = "rows that lack one side" if drop.reason == "empty side" else f"rows of {drop.reason}"
-            warn(
-                f"{direction}: {rows} are not scored ({drop.count:,}). "
-                f"The first is {drop.corpus}, line {drop.examples[0][0]}."
-            )
-        outputs = own.translate(references, route)
-        if rival and direction in rival_routes:
-            baselines["against"] = rival.translate(references, rival_routes[direction])
-        if passes := _legs([direction], pivot):
-            first, second = passes
-            plain: list[str | None] = [None] * len(references.sources)
-            between = own.translate(replace(references, direction=first, varieties=plain), legs[first])
-            onward = replace(references, direction=second, sources=between.lines)
-            baselines["pivot"] = own.translate(onward, legs[second])
-        status = own.translator.router.status(direction, route)
-        cases.append(Case(references, route, status, outputs, baselines))
-    return cases
+    legs: Mapping[Direction, Route],
+) -> Case:
+    direction = references.direction
+    for drop in references.drops:
+        rows = "rows that lack one side" if drop.reason == "empty side" else f"rows of {drop.reason}"
+        warn(
+            f"{direction}: {rows} are not scored ({drop.count:,}). "
+            f"The first is {drop.corpus}, line {drop.examples[0][0]}."
+        )
+    outputs, twice = own.translate(references, route), None
+    if passes := _legs([direction], pivot):
+        first, second = passes
+        plain: list[str | None] = [None] * len(references.sources)
+        between = own.translate(replace(references, direction=first, varieties=plain), legs[first])
+        twice = own.translate(replace(references, direction=second, sources=between.lines), legs[second])
+    theirs = {name: found[direction] for name, found in others.items() if direction in found}
+    return Case(references, route, own.translator.router.status(direction, route), outputs, theirs, twice)
 
 
 def _corpus(tables: Sequence[Table], direction: Direction) -> str:
@@ -182,6 +191,7 @@ def _record(
     recorded = Recorded(
         **result,
         chrf=result["chrf++"],
+        copy_chrf=result["copy_baseline"]["chrf++"],
         corpus=corpus,
         direction=str(references.direction),
         beams=own.decoding.beams,

@@ -1,6 +1,6 @@
-"""What an evaluation says of one direction's translations, under the names that `--json` gives it."""
+"""Computes the figures of one direction's translations, under the keys that `--json` prints."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -8,6 +8,7 @@ from typing import Any
 
 from couple.evaluation.cache import Translations
 from couple.evaluation.diagnosis import copy_share, wrong_language_share
+from couple.evaluation.faithfulness import faithfulness
 from couple.evaluation.references import References
 from couple.evaluation.scores import intervals, paired, score
 from langbins.directions import Route
@@ -25,12 +26,13 @@ class Case:
     route: Route
     status: str
     outputs: Translations
-    # Under "against" and "pivot".
-    baselines: dict[str, Translations]
+    # By the name of the other run or model.
+    others: dict[str, Translations]
+    pivot: Translations | None
 
 
 def language_samples(tables: Sequence[Table]) -> dict[str, list[str]]:
-    """Text of each language, from which to tell them apart."""
+    """Collects text of each language, to train the language identifier on."""
     samples: dict[str, list[str]] = {}
     for table in tables:
         for language, column in table.columns.items():
@@ -41,14 +43,13 @@ def language_samples(tables: Sequence[Table]) -> dict[str, list[str]]:
 def figures(case: Case, samples: Mapping[str, list[str]]) -> dict[str, Any]:
     sources, targets, lines = case.references.sources, case.references.targets, case.outputs.lines
     language = case.references.direction.target
-    scores, copied = score(lines, targets, language), score(sources, targets, language)
+    copied = score(sources, targets, language)
     # en-GB is not the wrong language for en-US.
     others = {code: texts for code, texts in samples.items() if code == language or not _akin(code, language)}
-    result = {
-        "bleu": scores.bleu,
-        "chrf++": scores.chrf,
+    result: dict[str, Any] = {
+        **_scored(case.references, lines),
         "intervals": intervals(lines, targets, language),
-        "signatures": scores.signatures,
+        "signatures": copied.signatures,
         "route": str(case.route),
         "status": case.status,
         "rows": len(lines),
@@ -57,19 +58,36 @@ def figures(case: Case, samples: Mapping[str, list[str]]) -> dict[str, Any]:
         "wrong_language": wrong_language_share(lines, language, others),
         "translations": case.outputs.file,
     }
-    for kind, baseline in case.baselines.items():
-        other = score(baseline.lines, targets, language)
-        result[kind] = {
-            "bleu": other.bleu,
-            "chrf++": other.chrf,
-            "p_values": paired(lines, baseline.lines, targets, language),
-            "translations": baseline.file,
-        }
+
+    def compared(other: Translations) -> dict[str, Any]:
+        p_values = paired(lines, other.lines, targets, language)
+        return _scored(case.references, other.lines) | {"p_values": p_values, "translations": other.file}
+
+    if case.others:
+        result["others"] = {name: compared(other) for name, other in case.others.items()}
+    if case.pivot:
+        result["pivot"] = compared(case.pivot)
     return result
 
 
+def _scored(references: References, lines: Sequence[str]) -> dict[str, Any]:
+    """Scores all rows and, under "by", those of each group."""
+
+    def of(rows: Sequence[int]) -> dict[str, Any]:
+        sides = (references.sources, lines, references.targets)
+        sources, outputs, targets = ([side[row] for row in rows] for side in sides)
+        scores = score(outputs, targets, references.direction.target)
+        return {"bleu": scores.bleu, "chrf++": scores.chrf, **faithfulness(sources, outputs, targets)}
+
+    groups = defaultdict(list)
+    for row, group in enumerate(references.groups):
+        groups[group].append(row)
+    by = {group: {"rows": len(rows), **of(rows)} for group, rows in sorted(groups.items())}
+    return of(range(len(lines))) | ({"by": by} if by else {})
+
+
 def all_signatures(directions: Mapping[str, dict[str, Any]]) -> dict[str, str]:
-    """Each score's usual signature, and under "bleu en:zh" that of a direction which has another."""
+    """Returns each metric's commonest signature, and any other under a key such as "bleu en:zh"."""
     signatures = {}
     for metric in ("bleu", "chrf++"):
         own = {direction: result["signatures"][metric] for direction, result in directions.items()}

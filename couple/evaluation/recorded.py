@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from pydantic import BaseModel
 
+from couple.evaluation.faithfulness import Kept
 from couple.runs.artifact import Artifact
 from langbins.errors import InputError
 
@@ -26,10 +27,15 @@ class Recorded(BaseModel, frozen=True):
     signatures: dict[str, str]
     checkpoint: str
     weights: str
+    # Scores that an earlier release recorded lack these.
+    names: Kept | None = None
+    numbers: Kept | None = None
+    loops: int | None = None
+    copy_chrf: float | None = None
 
 
 def recorded_scores(artifact: Artifact) -> list[Recorded]:
-    """Those of the weights that a run translates with, or of a checkpoint."""
+    """Returns the scores of a checkpoint, or of the weights that a run translates with."""
     try:
         files = sorted((artifact.required_run().path / EVALUATIONS).glob(f"*{SCORES}"))
         weights = files and artifact.weights_key

@@ -1,15 +1,18 @@
 """Sources with their reference translations, as validation and `evaluate` score them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from couple.models.framing import Framing
 from couple.models.routing import Router
 from couple.translate.translator import Decoding, Remarks, Translator
+from langbins import formats
+from langbins.corpus import Corpus, Note, Row
 from langbins.directions import Direction, Route
-from langbins.store.cleaning import Selection, within
+from langbins.errors import InputError
+from langbins.store.cleaning import Selection, normalise, within
 from langbins.table import Drop, Table
 
 # In characters. A longer row is a whole file without its line breaks, and would take minutes.
@@ -26,6 +29,8 @@ class References:
     varieties: list[str | None]
     # The rows that lack a side or are too long. Nothing else is cleaned away.
     drops: list[Drop]
+    # Each row's value in the column of `--by`, or nothing.
+    groups: Sequence[str] = ()
 
     @staticmethod
     def of(
@@ -43,18 +48,18 @@ class References:
         usable = [_usable(table, direction, min(longest or _LONGEST, _LONGEST)) for table in holding]
         owners = np.repeat(np.arange(len(holding)), [len(each.rows) for each in usable])
         rows = np.concatenate([np.zeros(0, np.int64), *(each.rows for each in usable)])
-        sources, targets, varieties = [], [], []
+        sources, targets, varieties, groups = [], [], [], list[str]()
         for place in np.roll(np.arange(len(rows)), -skip)[:most]:
             source, target = (holding[owners[place]].columns[language] for language in direction)
             sources.append(source[rows[place]])
             targets.append(target[rows[place]])
             varieties.append((*target.varieties, None)[target.variety_ids[rows[place]]])
-        return References(
-            direction, sources, targets, varieties, [drop for each in usable for drop in each.drops]
-        )
+            groups += holding[owners[place]].groups[rows[place] : rows[place] + 1]
+        drops = [drop for each in usable for drop in each.drops]
+        return References(direction, sources, targets, varieties, drops, groups)
 
     def by_framing(self, router: Router, route: Route) -> list[tuple[Framing, list[int]]]:
-        """The rows of each variety that the decoder can be asked for, and the rest."""
+        """Groups the rows by the variety to ask for. Varieties that the decoder lacks count as none."""
         known = router.tokenizers[route.decoder].varieties(self.direction.target)
         rows: dict[str | None, list[int]] = {}
         for row, variety in enumerate(self.varieties):
@@ -86,3 +91,19 @@ def _usable(table: Table, direction: Direction, longest: int) -> Selection:
     fits = np.maximum(source.lengths, target.lengths)[paired.rows] <= longest
     short = within(table, direction, paired.rows, fits, f"over {longest} characters")
     return Selection(short.rows, paired.drops + short.drops)
+
+
+def with_groups(table: Table, corpus: Corpus, column: str) -> Table:
+    """Adds each row's value in `column`. The store holds only languages, so the file is read again."""
+    groups, notes = [], []
+    for unit in formats.read(replace(corpus, group_by=column)):
+        if isinstance(unit, Row):
+            groups.append(normalise(unit.group or ""))
+        elif isinstance(unit, Note):
+            notes.append(unit)
+    if not any(groups):
+        raise InputError(
+            f"--by: {corpus.name} has no values for {column!r}. Give a table, JSON or Parquet file with "
+            "that column."
+        )
+    return replace(table, groups=groups, notes=list(dict.fromkeys(notes)))

@@ -1,14 +1,15 @@
-"""An evaluation as people read it."""
+"""Prints an evaluation as tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from couple.console import console, printable, show_table
+from couple.evaluation.faithfulness import share
 
 _METRICS = {"bleu": "BLEU", "chrf++": "chrF++"}
+_COUNTS = ("names", "numbers", "loops")
 _FEW_ROWS = 30
-_HEADER = ("direction", "status", "BLEU", "chrF++", "copy input", "copies", "wrong lang")
 
 
 def show_evaluation(report: Mapping[str, Any]) -> None:
@@ -19,26 +20,28 @@ def show_evaluation(report: Mapping[str, Any]) -> None:
             direction,
             result["status"],
             *(f"{result[metric]:.1f} ± {result['intervals'][metric]:.1f}" for metric in _METRICS),
-            "/".join(f"{result['copy_baseline'][metric]:.1f}" for metric in _METRICS),
-            *("-" if result[key] is None else f"{result[key]:.1%}" for key in ("copies", "wrong_language")),
+            *_counts(result),
         )
         for direction, result in results.items()
     ]
     beams = "greedy" if report["beams"] == 1 else f"{report['beams']} beams"
     sizes = [result["rows"] for result in results.values()]
     size = f"{min(sizes):,}" + (f" to {max(sizes):,}" if len(set(sizes)) > 1 else "")
-    show_table(f"{report['run']}, {size} rows, {beams}", _HEADER, rows, results=True)
-    notes = ["±: the 95% confidence interval. Copy input: BLEU/chrF++ without translating."]
-    for kind, title in (("against", "Against {}"), ("pivot", "Against two passes through {}")):
-        if compared := [
-            (name, *_compared(result, kind)) for name, result in results.items() if kind in result
-        ]:
-            header = [
-                "direction",
-                *(cell for name in _METRICS.values() for cell in (f"its {name}", "gain", "p")),
-            ]
-            show_table(title.format(report[kind]), header, compared, results=True)
-            notes[1:] = ["p: by paired bootstrap. Below 0.05, the gain or loss is unlikely to be chance."]
+    header = ["direction", "status", *_METRICS.values(), *_COUNTS]
+    show_table(f"{report['run']}, {size} rows, {beams}", header, rows, results=True)
+    header = ["direction", "copy input", "copies", "wrong lang"]
+    show_table("Copying and the wrong language", header, _diagnoses(results), results=True)
+    notes = [
+        "±: the 95% confidence interval. Copy input: BLEU/chrF++ without translating.",
+        "Names, numbers: the share kept of those in both the source and the reference.",
+    ]
+    if compared := list(_comparisons(report)):
+        header = ["", *(cell for name in _METRICS.values() for cell in (name, "gain", "p")), *_COUNTS]
+        show_table("Against others, with this run's gain over each", header, compared, results=True)
+        notes.append("p: by paired bootstrap. Below 0.05, the gain or loss is unlikely to be chance.")
+    if groups := list(_groups(report)):
+        header = ["direction", report["by"], "rows", *_METRICS.values(), *_COUNTS]
+        show_table(f"By {report['by']}", header, groups, results=True)
     for direction, result in results.items():
         notes += below_copying(direction, result["chrf++"], result["copy_baseline"]["chrf++"])
     if min(sizes) < _FEW_ROWS:
@@ -53,7 +56,7 @@ def show_evaluation(report: Mapping[str, Any]) -> None:
 
 
 def below_copying(name: str, chrf: float, copy_chrf: float) -> list[str]:
-    """A verdict, if the score is no better than that of the untranslated input."""
+    """Returns a verdict if the score is below that of the untranslated input, and else none."""
     verdict = (
         f"{name} is not usable yet: its chrF++ of {chrf:.1f} is below the {copy_chrf:.1f} that "
         "copying the input gets. Train it longer, or on more data."
@@ -61,20 +64,50 @@ def below_copying(name: str, chrf: float, copy_chrf: float) -> list[str]:
     return [verdict] if chrf < copy_chrf else []
 
 
+def _counts(result: Mapping[str, Any], *, with_total: bool = True) -> list[object]:
+    return [*(share(result[kind], with_total=with_total) for kind in ("names", "numbers")), result["loops"]]
+
+
+def _diagnoses(results: Mapping[str, Any]) -> Iterator[list[object]]:
+    for direction, result in results.items():
+        yield [
+            direction,
+            "/".join(f"{result['copy_baseline'][metric]:.1f}" for metric in _METRICS),
+            *("-" if result[key] is None else f"{result[key]:.1%}" for key in ("copies", "wrong_language")),
+        ]
+
+
+def _baselines(report: Mapping[str, Any], result: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the figures of the other runs and of the pivot, by the label of their row."""
+    pivot = {f"via {report['pivot']}": result["pivot"]} if "pivot" in result else {}
+    return {f"  {name}": other for name, other in (result.get("others", {}) | pivot).items()}
+
+
+def _comparisons(report: Mapping[str, Any]) -> Iterator[list[object]]:
+    for direction, result in report["directions"].items():
+        if others := _baselines(report, result):
+            own = (cell for metric in _METRICS for cell in (f"{result[metric]:.1f}", "", ""))
+            yield [direction, *own, *_counts(result, with_total=False)]
+        for label, other in others.items():
+            row: list[object] = [label]
+            for metric in _METRICS:
+                gain, p = result[metric] - other[metric], other["p_values"][metric]
+                row += [f"{other[metric]:.1f}", f"{gain:+.1f}", f"{p:.3f}"]
+            yield [*row, *_counts(other, with_total=False)]
+
+
+def _groups(report: Mapping[str, Any]) -> Iterator[list[object]]:
+    def cells(part: Mapping[str, Any]) -> list[object]:
+        return [part["rows"], *(f"{part[metric]:.1f}" for metric in _METRICS), *_counts(part)]
+
+    for direction, result in report["directions"].items():
+        for value, part in result.get("by", {}).items():
+            yield [direction, value or "(empty)", *cells(part)]
+            for label, other in _baselines(report, result).items():
+                yield [label, "", *cells(other["by"][value])]
+
+
 def _signature_lines(signatures: Mapping[str, str]) -> list[str]:
     named = (key.partition(" ") for key in signatures)
     labels = (f"{_METRICS[metric]}{space}{direction}" for metric, space, direction in named)
     return [f"{label}: {signature}" for label, signature in zip(labels, signatures.values(), strict=True)]
-
-
-def _compared(result: Mapping[str, Any], kind: str) -> list[str]:
-    other = result[kind]
-    return [
-        cell
-        for metric in _METRICS
-        for cell in (
-            f"{other[metric]:.1f}",
-            f"{result[metric] - other[metric]:+.1f}",
-            f"{other['p_values'][metric]:.3f}",
-        )
-    ]

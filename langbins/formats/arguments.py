@@ -47,6 +47,8 @@ def named_columns(option: str | None) -> dict[str, str]:
     pairs = re.findall(r"(.+?)=([^,=]+)(?:,|$)", option or "")
     if option is not None and (not pairs or ",".join(map("=".join, pairs)) != option.removesuffix(",")):
         raise InputError(f"--columns: {option!r} is not of the form NAME=L,NAME=L.")
+    if len({name.strip() for name, _ in pairs}) < len(pairs):
+        raise InputError(f"--columns: {option!r} names a column twice. Name each once.")
     return {name.strip(): language.strip() for name, language in pairs}
 
 

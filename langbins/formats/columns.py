@@ -57,10 +57,10 @@ class Columns:
 
     def notes(self) -> Iterator[Note]:
         """The columns that are not read, and those that are read on a guess."""
-        unknown = [name for name in self._unread_text() if not _is_bookkeeping(name)]
+        filled = [name for name, cells in self._sample.items() if cells and not self._is_group(name)]
+        unknown = [name for name in self._unread_text() if name in filled and not _is_bookkeeping(name)]
         if unknown:
             yield Note(f"not a language, so not read: {listed(unknown)}. To read one, set `columns`.", True)
-        filled = [name for name, cells in self._sample.items() if cells]
         if others := [name for name in filled if not self.get(name) and name not in unknown]:
             yield Note(f"not read: {listed(others)}.")
         for name in filled if not self._corpus.languages else []:
@@ -68,6 +68,9 @@ class Columns:
             if guessed and (column := self.get(name)):
                 language = english_name(column.language)
                 yield Note(f"{name!r} is read as {language}. If it names the rows, set `languages`.", True)
+
+    def _is_group(self, name: str) -> bool:
+        return self._corpus.group_by is not None and fold(name) == fold(self._corpus.group_by)
 
     def _language(self, name: str) -> str | None:
         if fold(name) in self._given:

@@ -33,6 +33,8 @@ def _labelled(corpus: Corpus) -> Iterator[tuple[int, Record]]:
         for line, record in _records(path, corpus.encoding):
             key, text = layout = layout or _layout(path, list(record))
             row = {"id": record.get(key), "split": record.get("split"), "text": record.get(text)}
+            if corpus.group_by:
+                row[corpus.group_by] = record.get(corpus.group_by)
             yield line, row | {"language": language}
 
 

@@ -40,8 +40,10 @@ class Layout:
     def keys(self) -> tuple[str, ...]:
         return (*self.texts, *self.labels, *self.joined_by)
 
-    def read(self, sample: Sample, records: Iterable[tuple[int, Record] | Skipped]) -> Iterator[Unit]:
-        if unread := [key for key, cells in sample.items() if key not in self.keys and any(cells)]:
+    def read(
+        self, sample: Sample, records: Iterable[tuple[int, Record] | Skipped], group: str | None
+    ) -> Iterator[Unit]:
+        if unread := [key for key, cells in sample.items() if key not in (*self.keys, group) and any(cells)]:
             yield Note(f"not read: {listed(unread)}.")
         if self.joined_by:
             yield Note(f"texts with the same {self.joined_by[0]!r} are read as translations of each other.")
@@ -50,19 +52,19 @@ class Layout:
             if isinstance(numbered, Skipped):
                 yield numbered
                 continue
-            unit = self._row(*numbered)
+            unit = self._row(*numbered, group)
             key = tuple(numbered[1][name].strip() for name in self.joined_by)
             if isinstance(unit, Row) and any(key[:1]):
-                yield from _join(joined.setdefault(key, Row({}, unit.line)), unit)
+                yield from _join(joined.setdefault(key, unit._replace(texts={})), unit)
             else:
                 yield unit
         yield from joined.values()
 
-    def _row(self, line: int, record: Record) -> Row | Skipped:
+    def _row(self, line: int, record: Record, group: str | None) -> Row | Skipped:
         languages = self.languages(record)
         texts = {code: record[key] for code, key in zip(languages, self.texts, strict=True) if code}
         if len(texts) == len(self.texts):
-            return Row(texts, line)
+            return Row(texts, line, group=None if group is None else record[group])
         reason = "one language on both sides" if all(languages) else "no known language in the row"
         return Skipped(reason, line, " | ".join(record[key] for key in (*self.labels, *self.texts)))
 

@@ -8,6 +8,7 @@ from typing import Any
 from langbins.corpus import Corpus, Note, Row, Skipped, Unit
 from langbins.errors import InputError
 from langbins.formats.columns import SAMPLE_ROWS, Column, Columns
+from langbins.formats.groups import group_key
 from langbins.formats.language_cells import Layout, find_layout
 
 Record = Mapping[str, Any]
@@ -16,7 +17,7 @@ _LATE_KEYS = 10
 
 
 def read_records(corpus: Corpus, numbered: Iterable[tuple[int, Record]]) -> Iterator[Unit]:
-    records = ((line, _flat(record)) for line, record in numbered)
+    records = ((line, _flat(record, corpus.group_by)) for line, record in numbered)
     first = list(islice(records, SAMPLE_ROWS))
     if not first:
         return
@@ -24,8 +25,9 @@ def read_records(corpus: Corpus, numbered: Iterable[tuple[int, Record]]) -> Iter
     for _, record in first:
         for key, value in record.items():
             sample.setdefault(key, []).append("" if value is None or isinstance(value, bool) else str(value))
+    group = group_key(corpus, sample)
     if by_cells := find_layout(corpus, sample):
-        yield from by_cells.read(sample, _as_strings(corpus, by_cells, chain(first, records)))
+        yield from by_cells.read(sample, _as_strings(corpus, by_cells, chain(first, records), group), group)
         return
     columns = Columns(corpus, sample, f"{corpus.path or corpus.name}, line {first[0][0]}")
     yield from columns.notes()
@@ -52,19 +54,25 @@ def read_records(corpus: Corpus, numbered: Iterable[tuple[int, Record]]) -> Iter
         elif not all(map(_is_unicode, chain(texts.values(), varieties.values()))):
             yield Skipped("half of a surrogate pair", line, ascii(texts)[:200])
         else:
-            yield Row(texts, line, varieties)
+            yield Row(texts, line, varieties, None if group is None else _group(record, group))
 
 
 def _as_strings(
-    corpus: Corpus, layout: Layout, records: Iterable[tuple[int, Record]]
+    corpus: Corpus, layout: Layout, records: Iterable[tuple[int, Record]], group: str | None
 ) -> Iterator[tuple[int, dict[str, str]] | Skipped]:
     for line, record in records:
         cells = {key: _text(record.get(key), corpus, line, key) for key in layout.keys}
+        if group is not None:
+            cells.setdefault(group, _group(record, group))
         whole = all(map(_is_unicode, cells.values()))
         yield (line, cells) if whole else Skipped("half of a surrogate pair", line, ascii(cells)[:200])
 
 
-def _flat(record: Record) -> Record:
+def _group(record: Record, key: str) -> str:
+    return "" if record.get(key) is None else str(record[key])
+
+
+def _flat(record: Record, group: str | None) -> Record:
     """Lifts the texts out of `{"translation": {...}}`. What stands beside them describes the row."""
     inner = record.get("translation")
     if not isinstance(inner, dict):
@@ -73,7 +81,7 @@ def _flat(record: Record) -> Record:
         return dict(
             zip(inner["language"], inner["translation"], strict=False)
         )  # TranslationVariableLanguages
-    return {key: value for key, value in record.items() if key.endswith("-dia")} | inner
+    return {key: value for key, value in record.items() if key.endswith("-dia") or key == group} | inner
 
 
 def _text(value: Any, corpus: Corpus, line: int, key: str) -> str:

@@ -38,7 +38,7 @@ def select(corpus: Corpus, units: Iterable[Unit]) -> Iterator[Unit]:
                 language: unit.texts[found[language]] if language in found else "" for language in wanted
             }
             varieties = {new: unit.varieties[old] for new, old in found.items() if old in unit.varieties}
-            yield Row(texts, unit.line, varieties)
+            yield unit._replace(texts=texts, varieties=varieties)
         else:
             yield Skipped("other languages", unit.line, next(iter(unit.texts.values()), ""))
     if present and (missing := [language for language in wanted if language not in served]):

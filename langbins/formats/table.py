@@ -9,6 +9,7 @@ from langbins.corpus import Corpus, Note, Row, Skipped, Unit
 from langbins.errors import InputError
 from langbins.formats import language_cells
 from langbins.formats.columns import SAMPLE_ROWS, Column, Columns, fold, holds_identifiers, is_role
+from langbins.formats.groups import group_key
 from langbins.formats.header import (
     MAX_TITLE_ROWS,
     Cells,
@@ -68,7 +69,9 @@ def _with_language_columns(
         if not is_second_header({language: "".join(cells[at : at + 1]) for language, at in text_at.items()}):
             break
         headers.append(cells)
-    yield from _body(_fitted(chain(first[start:], rest), width), headers, layout)
+    keys = list(top[start - 1]) if found else [str(number) for number in range(1, width + 1)]
+    group_at = None if (group := group_key(corpus, keys)) is None else keys.index(group)
+    yield from _body(_fitted(chain(first[start:], rest), width), headers, layout, group_at)
 
 
 def _with_language_cells(
@@ -92,7 +95,9 @@ def _with_language_cells(
                 row if isinstance(row, Skipped) else (row[0], dict(zip(keys, row[1], strict=False)))
                 for row in _fitted(chain(first[start:], rest), len(keys))
             )
-            return chain(_titles(first[: max(start - 1, 0)]), layout.read(sample, records))
+            return chain(
+                _titles(first[: max(start - 1, 0)]), layout.read(sample, records, group_key(corpus, keys))
+            )
     return None
 
 
@@ -111,7 +116,10 @@ def _fitted(rows: Iterable[Numbered], width: int) -> Iterator[Numbered | Skipped
 
 
 def _body(
-    rows: Iterator[Numbered | Skipped], headers: list[list[str]], layout: dict[int, Column]
+    rows: Iterator[Numbered | Skipped],
+    headers: list[list[str]],
+    layout: dict[int, Column],
+    group_at: int | None,
 ) -> Iterator[Unit]:
     text_at = [(column.language, index) for index, column in layout.items() if not column.is_variety]
     variety_at = [(column.language, index) for index, column in layout.items() if column.is_variety]
@@ -127,8 +135,9 @@ def _body(
             texts[language] = cells[index]
         if cells[0].strip().lower() in starts and fold("\t".join(cells)) in repeats:
             yield Skipped("repeated header", line, " | ".join(cells))
-        elif variety_at:
-            yield Row(texts, line, {language: cells[at] for language, at in variety_at if cells[at].strip()})
+        elif variety_at or group_at is not None:
+            varieties = {language: cells[at] for language, at in variety_at if cells[at].strip()}
+            yield Row(texts, line, varieties, None if group_at is None else cells[group_at])
         else:
             yield Row(texts, line)
 

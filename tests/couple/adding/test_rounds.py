@@ -75,7 +75,7 @@ def test_a_stop_in_any_round_or_between_two_resumes_to_the_same_weights(czech, t
     run = tmp_path / "run"
     command = [tiny.folder("t5"), "cs", run, *arguments]
     assert "Stopped after round 1 of 3" in add(*command, "--stop-after", 3).err
-    assert "began with --effort best" in add(*command, "--effort", "normal", status=2).err
+    assert "began with --effort best" in add(*command[:-1], "normal", status=2).err
     other = text(tmp_path / "more.cs")
     assert "other --monolingual text" in add(*command, "--monolingual", other, status=2).err
     add(*command, "--stop-after", 4)

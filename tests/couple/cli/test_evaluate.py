@@ -112,6 +112,49 @@ def test_against_is_sacrebleus_paired_bootstrap(run, files):
     assert f"{result['bleu'] - rival['bleu']:+.1f}  {rival['p_values']['bleu']:.3f}" in table
 
 
+def test_several_runs_share_a_table_and_a_column_splits_the_scores(run, tmp_path, monkeypatch):
+    rows = [
+        ("Eva má 2 psy.", "Eva hat 2 Hunde.", "home"),
+        ("Petr jede do Brna.", "Petr fährt nach Brünn.", "travel"),
+        ("Jan a Eva mají 3 kočky.", "Jan und Eva haben 3 Katzen.", "home"),
+    ]
+    others = [shutil.copytree(another_checkpoint(run), tmp_path / name) for name in ("old", "older")]
+    # In the order in which they translate: the others, then the run.
+    outputs = [
+        [german for _, german, _ in rows],
+        ["Hund", "Hund", "Hund"],
+        ["Eva hat Hunde.", "Er fährt und fährt und fährt und fährt.", "Jan hat 3 Katzen."],
+    ]
+    given = iter(outputs * 2)
+    monkeypatch.setattr("couple.evaluation.references.References.translated", lambda *_: next(given))
+    monkeypatch.setattr("couple.evaluation.cache.CachedTranslator._read", lambda *_: None)
+    path = write(tmp_path / "test.tsv", ["cs\tde\tField", *map("\t".join, rows)])
+
+    report = api.evaluate(run, path, directions="cs:de", against=others, by="field")
+    result = report["directions"]["cs:de"]
+    counts = [result[key] for key in ("names", "numbers", "loops")]
+    assert counts == [{"kept": 2, "total": 4}, {"kept": 1, "total": 2}, 1]
+    assert [result["others"][str(other)]["names"]["kept"] for other in others] == [4, 0]
+    assert result["against"] == result["others"][report["against"]] == result["others"][str(others[0])]
+    assert [(name, part["rows"], part["loops"]) for name, part in result["by"].items()] == [
+        ("home", 2, 0),
+        ("travel", 1, 1),
+    ]
+    home = write(tmp_path / "home", outputs[2][::2]), write(tmp_path / "answers", outputs[0][::2])
+    assert result["by"]["home"]["chrf++"] == pytest.approx(sacrebleu(*home)[1]["score"], abs=1e-5)
+    [recorded] = recorded_scores(Artifact.named(run))
+    assert [recorded.names, recorded.numbers, recorded.loops] == counts
+
+    monkeypatch.chdir(tmp_path)
+    shown = couple(
+        "evaluate", run, path, "--directions=cs:de", "--against=old", "--against=older", "--by=field"
+    )
+    assert re.search(r"cs:de +zero-shot .* 50% of 4 +50% of 2 +1$", shown.out, re.M)
+    assert re.search(r"^ +old +100.0 .* 100% +100% +0\n +older .* 0% +0% +0$", shown.out, re.M)
+    assert re.search(r"cs:de +travel +1 .* 0% of 1 +- +1$", shown.out, re.M)
+    assert "not read" not in shown.err
+
+
 def test_pivot_is_two_passes(run, files):
     translator = api.load(run)
     twice = translator.translate(translator.translate(TEXT["cs"], "cs", "en"), "en", "de")
@@ -121,20 +164,22 @@ def test_pivot_is_two_passes(run, files):
 
 
 def test_kept_translations_are_served_again_but_never_stale(run, files, decoded, tmp_path):
-    def decodes(*arguments, run=run):
+    def decodes(*arguments, run=run, beams=1):
         decoded.clear()
-        result = evaluate(run, *files, "--directions", "cs:de", "--beams", 1, *arguments)
+        result = evaluate(run, *files, "--directions", "cs:de", "--beams", beams, *arguments)
         return bool(decoded), result["directions"]["cs:de"]
 
     again, first = decodes()
     assert again
     assert decodes() == (False, first)
-    assert decodes("--beams", 2)[0]
+    assert decodes(beams=2)[0]
     assert decodes("--no-split")[0]
     assert decodes(run=another_checkpoint(run))[0]
 
     write(Path(first["translations"]), TEXT["de"])
     assert decodes() == (True, first)
+    [edited] = (run / "evaluations").glob("*.edited-*.txt")
+    assert edited.read_text(encoding="utf-8").splitlines() == TEXT["de"]
 
     write(files[1], TEXT["de"][::-1])
     again, result = decodes()
@@ -223,6 +268,7 @@ def test_a_direction_that_no_model_serves_is_left_out_unless_named(run, files, t
         (["--against", "/absent/run"], "/absent/run does not exist"),
         (["--route", "czeck:anchor"], "czech"),
         (["--model", "anchor=elsewhere"], "no pretrained model"),
+        (["--by", "domain"], "test.cs + test.de has no values for 'domain'"),
         (["absent.tmx"], "absent.tmx does not exist"),
     ],
 )

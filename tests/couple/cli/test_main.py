@@ -5,13 +5,38 @@ import sys
 from importlib.metadata import version
 
 import pytest
+import typer
 
-from couple.cli.main import main
+from couple.cli.main import app, main
 from tests.commands import couple, write_spec
 
 
 def test_no_command_has_its_summary_cut():
     assert "..." not in couple("--help").out.partition("Commands:")[2]
+
+
+def test_no_option_of_any_command_drops_a_value():
+    refused = set()
+    for name, command in typer.main.get_command(app).commands.items():
+        for option in command.params:
+            if option.param_type_name == "option" and not option.multiple:
+                words = [option.opts[0]] if option.is_flag else [option.opts[0], "1"]
+                assert "is given 2 times" in couple(name, *words, *words, status=2).err
+                refused.add(option.opts[0])
+    assert {"--output", "--to", "--beams", "--split"} <= refused
+    assert "--split or --no-split" in couple("translate", "--split", "--no-split", status=2).err
+    assert "once, as --languages L,L" in couple("evaluate", "--languages=a", "--languages=b", status=2).err
+    assert "two places" in couple("export", "run", "--output=x", "--model=a=b", "--model=a=c", status=2).err
+
+
+def test_a_report_replaces_a_page_only_on_request_and_keeps_its_mode(sample_run, tmp_path):
+    page = tmp_path / "index.html"
+    page.write_text("mine")
+    page.chmod(0o640)
+    assert "--overwrite" in couple("report", sample_run, "--output", page, status=2).err
+    assert page.read_text() == "mine"
+    couple("report", sample_run, "--output", page, "--overwrite")
+    assert "<svg" in page.read_text(encoding="utf-8") and page.stat().st_mode & 0o777 == 0o640
 
 
 @pytest.mark.parametrize("command", ["check", "train"])

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -118,9 +119,29 @@ def test_a_route_picks_the_encoder(sample_run, german):
 def test_a_mistake_is_named_and_costs_no_file(sample_run, tmp_path, monkeypatch, arguments, message):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "old").write_text("kept\n")
-    result = couple("translate", sample_run, *CS_DE, "--output", "old", *arguments, stdin=CZECH[0], status=2)
+    usual = {"--from": "cs", "--to": "de", "--output": "old"}
+    others = [f"{name}={value}" for name, value in usual.items() if name not in arguments]
+    result = couple("translate", sample_run, *others, "--overwrite", *arguments, stdin=CZECH[0], status=2)
     assert message in result.err
     assert (tmp_path / "old").read_text() == "kept\n"
+
+
+def test_an_existing_file_is_replaced_only_on_request_and_keeps_its_mode(sample_run, german, tmp_path):
+    corpus = tmp_path / "pairs.tsv"
+    corpus.touch(0o600)
+    command = [*CS_DE, "--output", corpus]
+    couple("translate", sample_run, *command, stdin=CZECH[0])
+    # The refusal comes before the model is even looked for.
+    assert "add --overwrite" in couple("translate", "/absent/run", *command, stdin=CZECH[1], status=2).err
+    assert corpus.read_text(encoding="utf-8") == f"{german[0]}\n"
+    couple("translate", sample_run, *command, "--overwrite", stdin=CZECH[1])
+    assert (corpus.read_text(encoding="utf-8"), corpus.stat().st_mode & 0o777) == (f"{german[1]}\n", 0o600)
+
+
+def test_a_reference_adds_the_counts_of_what_the_text_has(sample_run, tmp_path):
+    (tmp_path / "ref").write_text("es sind 7 und 12\n", encoding="utf-8")
+    result = couple("translate", sample_run, *CS_DE, "--reference", tmp_path / "ref", stdin="jsou to 7 a 13")
+    assert re.search(r"^Numbers kept \d+% of 1, loops in 0 of 1 lines$", result.err, re.M)
 
 
 def test_a_plain_model_does_not_combine_with_a_run(sample_run):
@@ -169,7 +190,7 @@ def test_a_document_keeps_its_structure_and_input_warns_of_one(sample_run, germa
 def test_the_output_is_never_among_a_runs_records(sample_run, tmp_path, name):
     other = shutil.copytree(sample_run, tmp_path / "other", ignore=shutil.ignore_patterns("*.safetensors"))
     before = {path: path.read_bytes() for path in other.rglob("*") if path.is_file()}
-    couple("translate", sample_run, *CS_DE, "--output", other / name, stdin=CZECH[0], status=2)
+    couple("translate", sample_run, *CS_DE, "--output", other / name, "--overwrite", stdin=CZECH[0], status=2)
     assert {path: path.read_bytes() for path in other.rglob("*") if path.is_file()} == before
 
 
@@ -192,5 +213,5 @@ def test_an_interrupted_output_is_said_to_be_partial(
     monkeypatch.setattr(TorchEngine, "generate", interrupted)
     output.write_text("old\n")
     command = ["translate", sample_run, *CS_DE, "--input", SAMPLES / "test.cs", "--output", output]
-    assert message in couple(*command, status=128 + number).err
+    assert message in couple(*command, "--overwrite", status=128 + number).err
     assert output.read_text(encoding="utf-8").splitlines() == (german[:2] if chunks else ["old"])

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, strategies
 
 from langbins import formats
-from langbins.corpus import Corpus
+from langbins.corpus import Corpus, Row
 from langbins.errors import InputError
 from langbins.formats.text import MAX_LINE
 from tests.reading import ROWS, as_rows, notes, pairs, rows, seeded, skips, units, write
@@ -34,8 +34,8 @@ def test_varieties_and_lines_in_groups(tmp_path):
         '[{"source": "x", "sentences": [\n{"et": "a", "liv": "b", "liv-dia": "east"},\n{"liv": "c"}]},\n]'
     )
     assert units(write(tmp_path / "a.json", content)) == [
-        ({"et": "a", "liv": "b"}, 2, {"liv": "east"}),
-        ({"et": "", "liv": "c"}, 3, {}),
+        Row({"et": "a", "liv": "b"}, 2, {"liv": "east"}),
+        Row({"et": "", "liv": "c"}, 3),
     ]
 
 
