@@ -23,8 +23,10 @@ def export(
     progress: ProgressCallback | None = None,
 ) -> Path:
     """Ships a run, a checkpoint or a pack, or several on one anchor. Returns the folder."""
+    from couple.api.combining import require_one_choice
     from couple.exports import export as exporting
     from couple.runs.artifact import Artifact
+    from langbins.directions import Direction
     from langbins.languages import canonical
 
     artifacts = [Artifact.named(name, as_locations(models)) for name in as_names(run)]
@@ -33,6 +35,9 @@ def export(
     options = exporting.ExportOptions(
         format, route, int8, source and canonical(source), target and canonical(target)
     )
+    if not route:
+        named = Direction(options.source, options.target) if options.source and options.target else None
+        require_one_choice(artifacts, named)
     exporting.export(artifacts, Path(output), options)
     return Path(output)
 

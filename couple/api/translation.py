@@ -43,8 +43,10 @@ def load(
     """
     artifacts = _artifacts([run, *more], models)
 
+    from couple.api.combining import require_one_choice
     from couple.distributed.group import ProcessGroup, pick_device
 
+    require_one_choice(artifacts, None)
     return _open(artifacts, ProcessGroup(pick_device(device)), [], engine, as_path(cache))
 
 
@@ -89,25 +91,30 @@ class TranslateOptions:
     def open(self) -> tuple["Translator", "ProcessGroup"]:
         artifacts = _artifacts(self.runs, self.models)
 
+        from couple.api.combining import require_one_choice
         from couple.distributed.group import ProcessGroup
 
+        if not self.route:
+            require_one_choice(artifacts, self.direction)
         group = ProcessGroup.join(self.device)
         return _open(artifacts, group, [self.direction], self.engine, self.cache), group
 
 
 def translate_document(
-    options: TranslateOptions, path: Path, output: Path, column: str | None
+    options: TranslateOptions, path: Path, output: Path, column: str | None, *, overwrite: bool
 ) -> "DocumentReport":
     from couple.documents import check_document
     from couple.runs.artifact import require_outside_records
 
-    check_document(path, output, *options.direction, column=column, encoding=options.encoding)
     require_outside_records(output)
+    check_document(
+        path, output, *options.direction, column=column, encoding=options.encoding, overwrite=overwrite
+    )
     with reporting_to(None, aloud=True):
         translator, _ = options.open()
         framing = translator.framing(options.direction, options.route, options.variety)
         return translator.run_document(
-            path, output, framing, options.decoding, column, options.encoding, shown=True
+            path, output, framing, options.decoding, column, options.encoding, shown=True, overwrite=overwrite
         )
 
 

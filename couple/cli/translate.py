@@ -95,7 +95,7 @@ def translate(
         runs, direction, decoding, route, variety, encoding, device, options.locations(models), engine, cache
     )
     if document:
-        _translate_document(given, document, output, column)
+        _translate_document(given, document, output, column, overwrite)
     else:
         as_json = as_json or alternatives > 0
         translate_lines(given, input_file, output, reference, as_json=as_json, overwrite=overwrite)
@@ -106,10 +106,12 @@ def _refuse_beside_document(**given: object) -> None:
         raise InputError(f"{names[0]} is for lines of text, and does not go with --document. Leave it out.")
 
 
-def _translate_document(given: TranslateOptions, path: Path, output: Path | None, column: str | None) -> None:
+def _translate_document(
+    given: TranslateOptions, path: Path, output: Path | None, column: str | None, overwrite: bool
+) -> None:
     if output is None or output == Path("-"):
         raise InputError("A document's translation is a file. Name it with --output.")
-    report = translate_document(given, path, output, column)
+    report = translate_document(given, path, output, column, overwrite=overwrite)
     for warning in report.warnings:
         warn(warning)
     kept = f" Kept, since they had a translation: {report.kept:,}." if report.kept else ""

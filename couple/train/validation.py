@@ -13,6 +13,7 @@ import torch
 from couple.decoding.search import Output
 from couple.distributed.group import ProcessGroup
 from couple.distributed.signals import StopSignals
+from couple.evaluation.faithfulness import faithfulness
 from couple.evaluation.references import References
 from couple.evaluation.scores import chrf
 from couple.models.batch import Batch
@@ -189,6 +190,8 @@ def _result(
     return {
         "loss": sum(loss for loss, _ in losses) / tokens if tokens else None,
         "chrf++": chrf(outputs, references.targets),
+        "copy_chrf++": chrf(references.sources, references.targets),
+        **faithfulness(references.sources, outputs, references.targets),
         "rows": len(outputs),
         "cut": len(set(remarks.cut)),
         "too_long": len(set(remarks.too_long)),

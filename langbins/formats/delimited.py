@@ -22,6 +22,8 @@ EXTENSIONS = (".csv", ".tsv", ".tab")
 _SEPARATORS = ("\t", " ||| ", "|", ";", ",")
 _ALWAYS_QUOTED = (";", ",")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+# An apostrophe that keeps a spreadsheet from running a cell as a formula, but not the quotes in '-ing'.
+_GUARDED = re.compile(r"""'[\s"]*[=+@-](?![^\s']*'(?!\w))""")
 # The csv module takes a separator of one character, and no lone carriage return. No text holds these two.
 _SEPARATOR, _RETURN = "\ud800", "\ud801"
 
@@ -42,11 +44,15 @@ def looks_like_table(corpus: Corpus, head: str) -> bool:
 
 
 def read(corpus: Corpus) -> Iterator[Unit]:
-    return read_table(corpus, grid(corpus)[2], str(corpus.paths[0]))
+    rows = (
+        (line, [cell[1:] if cell[:1] == "'" and _GUARDED.match(cell) else cell for cell in cells])
+        for line, cells in grid(corpus)[2]
+    )
+    return read_table(corpus, rows, str(corpus.paths[0]))
 
 
 def grid(corpus: Corpus) -> tuple[str, bool, Iterator[Numbered]]:
-    """The separator, whether quotes are syntax, and the cells of each row with its line."""
+    """Returns the separator, whether quotes are syntax, and the cells of each row with its line."""
     path = corpus.paths[0]
     head = list(islice(filter(str.strip, read_lines(path, corpus.encoding)), SAMPLE_ROWS))
     hint = _EXCEL_HINT.fullmatch(head[0]) if head else None
@@ -60,7 +66,7 @@ def grid(corpus: Corpus) -> tuple[str, bool, Iterator[Numbered]]:
 
 
 def _separator(corpus: Corpus, head: list[str]) -> str:
-    """The one that reveals a header, else the one that gives regular rows. A tab leaves one column whole."""
+    """Picks the separator that reveals a header, else one that gives regular rows, else the tab."""
     samples = {separator: _sample(head, separator) for separator in _SEPARATORS}
     recognised = {
         separator: header.recognised
@@ -121,7 +127,7 @@ def _is_quoted(corpus: Corpus, separator: str, width: int) -> bool:
 
 
 def _swallows_cells(cells: list[str], separator: str, width: int) -> bool:
-    """Two stray quotes can pass for one quoted cell. Then the lines are whole rows as they stand."""
+    """Whether two stray quotes passed for one quoted cell, in lines that are whole rows as they stand."""
     if not any(separator in cell for cell in cells):
         return False
     return all(line.count(separator) == width - 1 for line in separator.join(cells).split("\n"))
@@ -139,7 +145,7 @@ def _unquoted(path: Path, lines: Lines, separator: str) -> Iterator[Numbered]:
 
 
 def _split(line: str, lines: Lines, separator: str) -> list[str]:
-    """One row, of as many lines as it takes."""
+    """Parses one row, which may span several lines."""
     delimiter = separator if separator in ",;|\t" else _SEPARATOR
 
     def prepared(text: str, opener: str) -> str:

@@ -1,8 +1,11 @@
 """Reads every visible sheet of an Excel or OpenDocument workbook as a table."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
+from zipfile import BadZipFile, ZipFile
 
 from langbins.corpus import Corpus, Skipped, Unit
 from langbins.errors import InputError
@@ -30,10 +33,25 @@ def read(corpus: Corpus) -> Iterator[Unit]:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             yield from _sheets(corpus, book)
     except CalamineError as error:
+        if kind := _document_kind(path):
+            raise InputError(
+                f"{path} is {kind}, not a corpus. To pair its sentences with its translation's, give both "
+                "as .docx to `couple align`. Copy a table of translations into a spreadsheet."
+            ) from None
         raise InputError(
             f"{path} is empty, damaged or no workbook ({error}). Unpack it if it is an archive, "
             "or save it again as .xlsx without a password."
         ) from None
+
+
+def _document_kind(path: Path) -> str | None:
+    """Names the kind of a text document. Those begin with the same bytes as workbooks."""
+    with suppress(BadZipFile, KeyError), ZipFile(path) as archive:
+        if any(name.startswith("word/") for name in archive.namelist()):
+            return "a Word document"
+        if "opendocument.text" in archive.open("mimetype").read(100).decode(errors="replace"):
+            return "an OpenDocument text"
+    return "a Word document" if path.suffix.lower() in (".doc", ".docx") else None
 
 
 def _sheets(corpus: Corpus, book: "CalamineWorkbook") -> Iterator[Unit]:

@@ -69,6 +69,9 @@ def test_a_huge_line_is_left_out_of_validation_and_evaluation_and_named(run, tmp
     huge["data"]["valid"] = [{"files": files, "directions": ["en:cs"]}]
     assert "over 4000 characters (first on line 2)" in train(run, huge).err
     assert events(run, "validation")[0]["directions"]["en:cs"]["rows"] == 1
+    assert {"names", "numbers", "loops", "copy_chrf++"} < events(run, "validation")[0]["directions"][
+        "en:cs"
+    ].keys()
     result = couple("evaluate", run, *files.values(), "--directions", "en:cs", "--beams", 1)
     assert "over 20000 characters are not scored (1)" in result.err and "line 2" in result.err
     assert "en:cs is not usable yet" in result.out

@@ -7,7 +7,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from couple import load
+from couple import InputError, load
 from couple.translate.engine import TorchEngine
 from couple.translate.translator import Translator
 from tests import tiny
@@ -60,6 +60,16 @@ def test_two_languages_added_apart_translate_into_each_other(packs, tmp_path):
     route = ("--format", "ctranslate2", "--route", "added-2:added")
     couple("export", packs["cs"], packs["fr"], "--output", tmp_path, *route)
     assert couple("translate", tmp_path, *arguments, stdin="\n".join(lines("fr"))).out == outputs
+
+
+def test_two_packs_that_have_one_language_are_refused_unless_a_route_picks(packs, tmp_path):
+    other = pack(tmp_path, tiny.folder("nllb"), "cs", {"new": TINY})
+    options, text = ("--from", "en", "--to", "cs", "--beams", 1), lines("en")[0]
+    assert 'both write "cs"' in couple("translate", packs["cs"], other, *options, status=2).err
+    picked = couple("translate", packs["cs"], other, *options, "--route", "anchor:added-2", stdin=text)
+    assert picked.out == couple("translate", other, other, *options, stdin=text).out
+    with pytest.raises(InputError, match="with different models"):
+        load(packs["cs"], other)
 
 
 def test_packs_of_different_anchors_are_refused(packs):

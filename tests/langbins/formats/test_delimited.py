@@ -99,3 +99,9 @@ def test_tabs_inside_quotes_do_not_make_a_csv_a_tsv(tmp_path, name, separator):
     path = write(tmp_path / name, f'"Name:\tAnn"{separator}"Nimi:\tAnn"\n"Age:\tten"{separator}Kümme\n')
     expected = [("Name:\tAnn", "Nimi:\tAnn"), ("Age:\tten", "Kümme")]
     assert rows(path, languages=["en", "et"]) == as_rows(expected)
+
+
+def test_the_guard_against_formulas_is_not_text(tmp_path):
+    cells = ["'- Tere, it's me", "'=1+1", "'@Mari tere", "'Tis so", "'-ing' on lõpp", "'"]
+    path = write(tmp_path / "a.csv", "en,et\n" + "".join(f'word,"{cell}"\n' for cell in cells))
+    assert [row["et"] for row in rows(path)] == ["- Tere, it's me", "=1+1", "@Mari tere", *cells[3:]]

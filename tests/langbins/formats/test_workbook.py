@@ -1,6 +1,7 @@
 import datetime
 import zipfile
 
+import docx
 import openpyxl
 import pytest
 
@@ -52,3 +53,12 @@ def test_what_is_no_workbook(tmp_path):
     for path in [tmp_path / "a.zip", write(tmp_path / "b.xlsx", whole[:900]), write(tmp_path / "c.xlsx", "")]:
         with pytest.raises(InputError, match="no workbook"):
             rows(path)
+
+
+@pytest.mark.parametrize("name", ["story.docx", "story.en.docx", "story"])
+def test_a_word_document_is_called_one(tmp_path, name):
+    document = docx.Document()
+    document.add_paragraph("Good morning.")
+    document.save(tmp_path / name)
+    with pytest.raises(InputError, match=r"is a Word document, not a corpus.*couple align"):
+        rows(tmp_path / name)
