@@ -69,6 +69,11 @@ def _check(archive: zipfile.ZipFile, path: Path) -> None:
                         f"{path} has a <!DOCTYPE> in {member.filename!r}, and entities are not expanded. "
                         "Open it, and save it again."
                     )
+                if member.filename == "_rels/.rels" and b"//purl.oclc.org/ooxml/" in block:
+                    raise InputError(
+                        f"{path} is in the format Strict Open XML, which is not read. Open it, and save it "
+                        f"as an ordinary Word document or Excel workbook ({path.suffix.lower()})."
+                    )
                 limits.check_xml(path, block, counts)
 
 

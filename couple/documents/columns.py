@@ -124,7 +124,7 @@ def _plan(job: Job, grid: Grid, header: int, source: int) -> Plan:
             if target in row:
                 job.kept += 1
             elif row[source] != NOT_TEXT and not _FORMULA.match(row[source]):
-                cells[number] = messages.add(job, row[source])
+                cells[number] = messages.add(job, row[source], messages.Dialect.CELL)
     return Plan(header, source, target, cells)
 
 

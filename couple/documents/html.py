@@ -3,44 +3,56 @@
 import html
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
-from html.parser import HTMLParser
-from itertools import accumulate, groupby
+from itertools import groupby
 from typing import NamedTuple
 
-from couple.documents.inline import Code, Part, Role, Writer, role_of, split, write
+from couple.documents.html_tokens import SERVER_CODE, Token, Tokenizer, masked
+from couple.documents.inline import Code, Part, Role, Writer, role_of, split, text_of, write
 from couple.documents.job import Job, is_language, is_right_to_left
+from couple.documents.passage import has_letters
 from couple.documents.segments import Segment, Segments
 from couple.documents.text import Edit, TextFile, splice
-from langbins.errors import InputError
 
 _CHARSET = r"""(?i)(?:<meta[^<>]*charset|\A\s*<\?xml[^<>]*encoding)\s*=\s*["']?([\w-]+)"""
 _INLINE = {
+    *("a", "abbr", "acronym", "b", "bdi", "bdo", "big", "cite", "data", "del", "dfn", "em", "font", "i"),
     *(
-        "a",
-        "abbr",
-        "acronym",
-        "b",
-        "bdi",
-        "bdo",
-        "big",
-        "cite",
-        "data",
-        "del",
-        "dfn",
-        "em",
-        "font",
-        "i",
         "ins",
+        "mark",
+        "nobr",
+        "q",
+        "ruby",
+        "s",
+        "small",
+        "span",
+        "strike",
+        "strong",
+        "sub",
+        "sup",
+        "time",
+        "u",
     ),
-    *("mark", "nobr", "q", "ruby", "s", "small", "span", "strike", "strong", "sub", "sup", "time", "u"),
 }
-_WORDS = {"code", "kbd", "samp", "var", "tt", "math", "svg", "rt", "rp", "img", "input"}
+_WORDS = {
+    "code",
+    "kbd",
+    "samp",
+    "var",
+    "tt",
+    "math",
+    "svg",
+    "rt",
+    "rp",
+    "img",
+    "input",
+    "mat-icon",
+    "md-icon",
+    "v-icon",
+}
 _NOT_TEXT = _WORDS | {"script", "style", "pre", "textarea", "xmp"}
-_VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 # The open elements that a start tag closes, since their end tags may be left out.
 _CLOSES = {
     **dict.fromkeys(("p", "div", "ul", "ol", "dl", "table", "pre", "blockquote", "section", "hr"), ("p",)),
@@ -55,7 +67,14 @@ _TEXT_ATTRIBUTES = {"alt", "title", "placeholder", "label", "aria-label", "aria-
 _TEXT_METAS = re.compile(r"(?:og:|twitter:)?(?:description|title|image:alt)|keywords", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s"'<>/=]+)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""")
 # A template's variables and statements, and the ends of the source's lines.
-_IN_TEXT = re.compile(r"(\{\{[^\n]{0,500}?\}\}+)|(\{%[^\n]{0,500}?%\})|(?<![ \t])[ \t]*\n[ \t\n]*")
+_IN_TEXT = re.compile(
+    rf"(\{{\{{[^\n]{{0,500}}?\}}\}}+|(?=<[?%]=|<%-|<\?php\s+(?:echo|print|_e|esc_\w+_e|the_))(?:{SERVER_CODE}))"
+    rf"|(\{{%[^\n]{{0,500}}?%\}}|{SERVER_CODE})|(?<![ \t])[ \t]*\n[ \t\n]*"
+)
+# The text of these elements names a picture in a font.
+_ICON = re.compile(r"""<(?:mat|md|v)-icon|<[^<>]*class=[^<>]*(?:material-(?:icons|symbols)|google-symbols)""")
+# A link's text that is a user's name, a hashtag or an address.
+_HANDLE = re.compile(r"[@#]\S+|(?:\w+://|www\.)\S+|(?:[\w-]+\.)+[a-z]{2,}/\S*")
 _MAX_DEPTH = 500
 
 
@@ -75,16 +94,7 @@ def translate(job: Job) -> bytes:
 
 
 def escape(text: str) -> str:
-    return re.sub(r"\{(?=[{%#])", "&#123;", html.escape(text, quote=False).replace("\xa0", "&nbsp;"))
-
-
-@dataclass
-class _Token:
-    start: int
-    kind: str  # text, start, end, empty, or other
-    name: str
-    attributes: dict[str, str]
-    source: str = ""
+    return re.sub(r"\{(?=[{%#])", "&#123;", html.escape(text, quote=False).replace("\xa0", "&#160;"))
 
 
 class _Block(NamedTuple):
@@ -95,57 +105,6 @@ class _Block(NamedTuple):
 
     def __call__(self) -> str:
         return write(self.segment.parts, escape) if self.segment.changed else write([self.source])
-
-
-class _Tokenizer(HTMLParser):
-    """Cuts HTML into tokens whose sources, joined, are the HTML again."""
-
-    def cut(self, text: str, take: Callable[[_Token], object]) -> None:
-        """Hands on each token as it ends, since a list of all would take a hundred times the text's size."""
-        self._text, self._take = text, take
-        self._lines = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-        self._token = _Token(0, "other", "", {})
-        try:
-            self.feed(text)
-            # What is left is an unclosed tag or script, or text that might have gone on with an entity.
-            self._add("other" if self.rawdata.startswith("<") or self.cdata_elem else "text")
-        except AssertionError:
-            raise InputError(
-                f"Line {self.getpos()[0]} of the HTML has a `<![` that is not valid. Remove it."
-            ) from None
-        self._end_token(len(text))
-
-    def _end_token(self, end: int) -> None:
-        self._token.source = self._text[self._token.start : end]
-        if self._token.source:
-            self._take(self._token)
-
-    def _add(self, kind: str, name: str = "", attrs: list[tuple[str, str | None]] | None = None) -> None:
-        line, column = self.getpos()
-        if kind != "text" or self._token.kind != "text":
-            attributes = {key: value or "" for key, value in attrs or []}
-            self._end_token(start := self._lines[line - 1] + column)
-            self._token = _Token(start, kind, name, attributes)
-
-    def handle_data(self, data: str) -> None:
-        self._add("text")
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._add("empty" if tag in _VOID else "start", tag, attrs)
-
-    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._add("empty", tag, attrs)
-
-    def handle_endtag(self, tag: str) -> None:
-        self._add("end", tag)
-
-    def handle_comment(self, data: str) -> None:
-        self._add("other")
-
-    def handle_decl(self, decl: str) -> None:
-        self._add("other")
-
-    handle_pi = unknown_decl = handle_comment
 
 
 class HtmlReader:
@@ -170,7 +129,7 @@ class HtmlReader:
                 pieces.append(self._add_block(parts, source))
                 del parts[:], source[:]
 
-        def take(token: _Token) -> None:
+        def take(token: Token) -> None:
             own = self._parts(token)
             if token.kind != "text" and isinstance(tag := own[0], Code) and tag.role is Role.WALL:
                 end_block()
@@ -179,14 +138,14 @@ class HtmlReader:
                 parts.extend(own)
                 source.extend([token.source] if token.kind == "text" else own)
 
-        _Tokenizer().cut(text, take)
+        Tokenizer().cut(text, take)
         end_block()
         return lambda: "".join(piece if isinstance(piece, str) else piece() for piece in pieces)
 
     def tag(self, source: str) -> list[Part]:
         """The code for one tag or comment."""
         parts: list[Part] = []
-        _Tokenizer().cut(source, lambda token: parts.extend(self._parts(token)))
+        Tokenizer().cut(source, lambda token: parts.extend(self._parts(token)))
         return parts
 
     @contextmanager
@@ -198,14 +157,14 @@ class HtmlReader:
 
     def _add_block(self, parts: list[Part], source: list[Part]) -> str | Writer:
         if any(isinstance(part, Code) and callable(part.value) for part in source):
-            return _Block(self._segments.add(join_words(parts)), Code(Role.WALL, partial(write, [*source])))
+            return _Block(self._segments.add(_joined(parts)), Code(Role.WALL, partial(write, [*source])))
         text = write(source)
-        return sys.intern(text) if text.isspace() else _Block(self._segments.add(join_words(parts)), text)
+        return sys.intern(text) if text.isspace() else _Block(self._segments.add(_joined(parts)), text)
 
-    def _parts(self, token: _Token) -> list[Part]:
+    def _parts(self, token: Token) -> list[Part]:
         name = token.name
         if token.kind == "text" and self.is_translating:
-            return [html.unescape(p) if isinstance(p, str) else p for p in _text_parts(token.source)]
+            return _text_parts(token.source)
         if token.kind in ("text", "other"):
             return [Code(Role.MARK if self.is_translating else Role.WORD, token.source)]
         value: str | Writer = sys.intern(token.source)
@@ -233,17 +192,19 @@ class HtmlReader:
                 del self._open[index:]
                 return
 
-    def _is_text(self, token: _Token) -> bool:
+    def _is_text(self, token: Token) -> bool:
         attributes = token.attributes
         flag, language = attributes.get("translate", "?").lower(), attributes.get("lang")
         if flag == "no" or "notranslate" in attributes.get("class", "").split():
             # On the root, this only keeps browsers from offering their own translation.
             return token.name in ("html", "body")
+        if _ICON.match(token.source) or (token.name == "a" and _is_handle(token.following)):
+            return False
         if self._job and language and token.name not in ("html", "body"):
             return self.is_translating and is_language(language, self._job.source)
         return flag in ("yes", "") or self.is_translating
 
-    def _add_attributes(self, token: _Token) -> str | Writer:
+    def _add_attributes(self, token: Token) -> str | Writer:
         edits = list(self._attribute_edits(token))
         if self._job and token.name == "html":
             missing = {"lang": self._job.target} | (
@@ -251,27 +212,31 @@ class HtmlReader:
             )
             added = "".join(f' {key}="{missing[key]}"' for key in missing if key not in token.attributes)
             edits.append(Edit(len("<html"), len("<html"), lambda: added))
+        if token.name == "option" and "value" not in token.attributes:
+            edits += _own_value(token)
         return partial(splice, token.source, edits) if edits else sys.intern(token.source)
 
-    def _attribute_edits(self, token: _Token) -> Iterator[Edit]:
+    def _attribute_edits(self, token: Token) -> Iterator[Edit]:
         job, attributes, texts = self._job, token.attributes, set(_TEXT_ATTRIBUTES)
         if token.name == "meta" and _TEXT_METAS.fullmatch(
             attributes.get("name") or attributes.get("property", "")
         ):
             texts.add("content")
-        if token.name == "input" and attributes.get("type", "").lower() in ("button", "submit", "reset"):
+        # A form sends the value of a submit button that has a name.
+        buttons = ("button", "reset") if "name" in attributes else ("button", "reset", "submit")
+        if token.name == "input" and attributes.get("type", "").lower() in buttons:
             texts.add("value")
-        for match in _ATTRIBUTE.finditer(token.source):
+        for match in _ATTRIBUTE.finditer(masked(token.source)):
             key = match[1].lower()
             if key in texts and key in attributes:
-                yield Edit(*match.span(2), self._add_value(match[2], attributes[key]))
+                yield Edit(*match.span(2), self._add_value(token.source[slice(*match.span(2))]))
             elif job and key in ("lang", "xml:lang"):
                 yield Edit(*match.span(2), f'"{job.target}"'.__str__)
             elif job and key == "dir" and token.name in ("html", "body") and attributes.get(key) != "auto":
                 yield Edit(*match.span(2), ('"rtl"' if is_right_to_left(job.target) else '"ltr"').__str__)
 
-    def _add_value(self, source: str, text: str) -> Writer:
-        segment = self._segments.add(_text_parts(text))
+    def _add_value(self, source: str) -> Writer:
+        segment = self._segments.add(_text_parts(source[1:-1] if source[0] in "\"'" else source))
 
         def quoted() -> str:
             return '"' + write(segment.parts, lambda text: escape(text).replace('"', "&quot;")) + '"'
@@ -279,9 +244,32 @@ class HtmlReader:
         return lambda: quoted() if segment.changed else source
 
 
-def _text_parts(text: str) -> list[Part]:
+def _text_parts(source: str) -> list[Part]:
     roles = {1: Role.WORD, 2: Role.WALL, None: Role.WRAP}
-    return split(text, _IN_TEXT, lambda match: Code(roles[match.lastindex], match[0]))
+    parts = split(source, _IN_TEXT, lambda match: Code(roles[match.lastindex], match[0]))
+    return [html.unescape(part) if isinstance(part, str) else part for part in parts]
+
+
+def _is_handle(following: str) -> bool:
+    inside = re.split("(?i)</a>", following)[0]
+    return _HANDLE.fullmatch(re.sub("<[^<>]*>", "", inside).strip()) is not None
+
+
+def _own_value(option: Token) -> list[Edit]:
+    """A form sends the text of an option that has no value, so the source's text becomes its value."""
+    parts = _text_parts(" ".join(option.following[: masked(option.following + "<").index("<")].split()))
+    value, end = write(parts, lambda text: escape(text).replace('"', "&quot;")), len(option.source) - 1
+    return [Edit(end, end, lambda: f' value="{value}"')] if has_letters(text_of(parts)) else []
+
+
+def _joined(parts: list[Part]) -> list[Part]:
+    """A block's parts. An icon before or after its words is no word of the sentence."""
+    parts = join_words(parts)
+    words = [part for part in parts if role_of(part) is Role.WORD or text_of([part]).strip()]
+    for part in words[:1] + words[-1:]:
+        if isinstance(part, Code) and _ICON.match(write([part])):
+            part.role = Role.MARK
+    return parts
 
 
 def join_words(parts: list[Part]) -> list[Part]:

@@ -37,6 +37,9 @@ class Code:
     example: str = ""  # a number that the model is shown in place of a WORD, to get its plural form
 
 
+# The names of the codes around a link.
+LINKS = ("a", "md:a")
+
 Part = str | Code
 Writer = Callable[[], str]
 

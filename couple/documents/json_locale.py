@@ -8,7 +8,9 @@ from typing import Any
 from couple.documents import messages, plurals
 from couple.documents.inline import Writer
 from couple.documents.job import Job
+from couple.documents.messages import Dialect
 from couple.documents.text import Edit, TextFile, splice
+from couple.text.icu import has_choice
 from langbins.errors import InputError
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
@@ -54,6 +56,14 @@ class _Reader:
     def __init__(self, job: Job, text: str, has_notes: bool) -> None:
         self._job, self._text, self._has_notes = job, text, has_notes
         self._strings = _STRING.finditer(text)
+        is_icu = '"defaultMessage"' in text or has_choice(text)
+        self._dialect = (
+            Dialect.FLUTTER
+            if job.path.suffix.lower() == ".arb"
+            else Dialect.ICU
+            if is_icu
+            else Dialect.UNKNOWN
+        )
 
     def edits(self, value: Any, is_text: bool) -> Iterator[Edit]:
         if isinstance(value, _Object):
@@ -64,7 +74,7 @@ class _Reader:
         elif isinstance(value, str):
             place = next(self._strings)
             if is_text:
-                yield _replace(place, value, messages.add(self._job, value))
+                yield _replace(place, value, messages.add(self._job, value, self._dialect))
 
     def _members(self, members: _Object, is_text: bool) -> Iterator[Edit]:
         texts = {key: value for key, value in members if isinstance(value, str)}
@@ -89,11 +99,16 @@ class _Reader:
 
         def add(name: str) -> Writer:
             if name not in forms:
-                return messages.add(self._job, own)
+                return messages.add(self._job, own, self._dialect)
             singular, plural = texts.get(stem + "one", other), texts.get(stem + name, other)
             singular = plural if name == "other" else singular
             return messages.add_form(
-                self._job, singular, other if name == "one" else plural, forms[name], len(forms)
+                self._job,
+                singular,
+                other if name == "one" else plural,
+                forms[name],
+                len(forms),
+                self._dialect,
             )
 
         yield _replace(place, own, add(name))

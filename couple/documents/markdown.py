@@ -1,16 +1,18 @@
 """Markdown: CommonMark with GitHub's tables. Each paragraph, heading and cell is replaced where it stands."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, islice
+from urllib.parse import unquote
 
 from markdown_it.token import Token
 
 from couple.documents.html import HtmlReader, join_words
 from couple.documents.inline import Code, Part, Role, Writer, codes, role_of, source_of, split, write
 from couple.documents.job import Job
-from couple.documents.markdown_parser import make_parser
+from couple.documents.markdown_parser import MAX_NESTING, make_parser
 from couple.documents.text import Edit, TextFile, splice
 
 _FRONT_MATTER = re.compile(
@@ -21,7 +23,8 @@ _TITLE = re.compile(r'(?<=\s")[^"\\\n]+(?="\s*\)\Z)')
 _SYNTAX = re.compile(
     r"[\\`*\[\]~|]|(?<![^\W_])_|_(?![^\W_])|<(?=[\w/!?]|\Z)|&(?=#?\w+;)|\{(?=[{%#])|\$(?=\S.*\$)|(?<!\S)#(?=#*\Z)"
 )
-_LINE_START = re.compile(r"\A\s*(?:\d{1,9}(?=[.)](?:\s|\Z))|(?=[#>+=:-]|!!!))")
+_LINE_START = re.compile(r"\A\s*(?:\d{1,9}(?=[.)](?:\s|\Z))|(?=[#>+=:-]|!!!|\?\?\?|///))")
+_FRAGMENT = re.compile(r"""(?:\]\(<?|\]: +<?|href=["'])#([\w%.-]+)""")
 _SPACE = " \t\n"
 _HTML_TAGS = {"em": "em", "strong": "strong", "s": "del"}
 
@@ -42,9 +45,14 @@ class _Reader:
         self._text = _FRONT_MATTER.sub(lambda match: re.sub(".", " ", match[0]), re.sub("[\r\0]", " ", text))
         self._starts = [0, *accumulate(len(line) + 1 for line in self._text.split("\n"))]
         self._references: dict[str, object] = {}
+        self._fragments = {_letters(name): name for name in map(unquote, _FRAGMENT.findall(text))}
 
     def edits(self) -> Iterator[Edit]:
         tokens, end = self._parser.parse(self._text, self._references), 0
+        if any(token.level >= MAX_NESTING - 1 for token in tokens):
+            self._job.warn(
+                f"Left untranslated: what lies in more than {MAX_NESTING // 2 - 1} lists or quotes."
+            )
         for previous, token in zip([None, *tokens], tokens, strict=False):
             if token.type not in ("inline", "html_block") or not token.map or not token.content.strip(_SPACE):
                 continue
@@ -54,7 +62,16 @@ class _Reader:
                 writer = self._html.read(token.content.strip(_SPACE))
             else:
                 writer = self._add(token, is_cell)
+            if previous is not None and previous.type == "heading_open":
+                writer = self._with_anchor(writer, token.content, str(previous.attrs["id"]))
             yield Edit(start, end, self._placed(writer, token, self._text[start:end], margin))
+
+    def _with_anchor(self, writer: Writer, source: str, slug: str) -> Writer:
+        """A heading's anchor is made from its words, so one that is linked to keeps the old as an id."""
+        name = self._fragments.get(_letters(slug))
+        if not name or re.search(r"\{[#:]|<a ", source):
+            return writer
+        return lambda: f'<a id="{name}"></a>' * (_letters(new := writer()) != _letters(source)) + new
 
     def _place(self, token: Token, earliest: int, is_cell: bool) -> tuple[int, int, str]:
         """Where the content begins and ends, and what stands in front of its further lines, such as `> `."""
@@ -85,6 +102,9 @@ class _Reader:
     def _add(self, token: Token, is_cell: bool) -> Writer:
         with self._html.paragraph():
             parts = join_words(list(self._parts(token.children or [])))
+        if re.match(r"\[![\w-]+\][+-]? +\S", token.content):  # a callout's title has the first line
+            for code in islice((code for code in codes(parts) if code.role is Role.WRAP), 1):
+                code.role = Role.WALL
         for code in codes(parts) if is_cell else []:
             code.value = partial(_without_bars, Code(code.role, code.value))
         segment = self._job.segments.add(parts)
@@ -146,6 +166,11 @@ class _Reader:
         return _write(parts, 2 if any(map(_emphasis, parts)) or "\n" in text else 0)
 
 
+def _letters(anchor: str) -> str:
+    """Site generators differ in what they keep of a heading's accents and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", anchor).lower()))
+
+
 def _without_bars(code: Code) -> str:
     return re.sub(r"(?<!\\)\|", r"\\|", source_of(code))
 
@@ -165,7 +190,7 @@ def _write(parts: list[Part], style: int) -> str:
         if isinstance(part, str):
             # A table's cell would take even an escaped backslash to escape the bar after it.
             escaped = re.sub(r"\\\\\Z", "&#92;", _SYNTAX.sub(r"\\\g<0>", part))
-            if not text or text.endswith("\n") or re.fullmatch(r"(?s:.*\n)?\[\^[^\]]*\]: *", text[-80:]):
+            if not text or text.endswith("\n"):
                 escaped = _LINE_START.sub(r"\g<0>\\", escaped, count=1)
             text += escaped
         elif style == 2 and (tag := _emphasis(part)):

@@ -4,23 +4,48 @@ import re
 
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.parser_inline import RuleFuncInlineType
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
+from mdit_py_plugins.anchors import anchors_plugin
+from mdit_py_plugins.deflist import deflist_plugin
+from mdit_py_plugins.footnote import footnote_plugin
+from mdit_py_plugins.utils import is_code_block
+
+# Each level of a list counts twice.
+MAX_NESTING = 100
+
+# The tags of Liquid and Hugo that enclose code.
+_CODE_TAGS = "highlight|codeblock|code|comment|mermaid|katex|math"
 
 # Formulas, templates' variables, footnote marks, wiki links and emoji names stand for words.
 _VERBATIM = re.compile(
-    r"\$\$[^$]+\$\$|\$[^\s$](?:[^$\n]*[^\s$])?\$(?!\d)|\{\{[^\n]{0,500}?\}\}+|\[\^[^\s\]]+\]|\[\[[^\[\]\n]+\]\]"
-    r"|(?<!\w):[a-z][a-z0-9_+-]*:(?!\w)"
-)
-# Check boxes, footnotes' labels, alerts, containers, templates' statements and headings' ids stand apart.
-_DIRECTIVE = re.compile(
-    r"\A\[[ xX]\] |^ *\[\^[^\s\]]+\]: *|\A\[![A-Za-z]+\]\n?|\A\[TOC\]\Z|^(?::::|!!!).*\n? *|\n:::.*\n?"
-    r"|\{%[^\n]{0,500}?%\}|\{[#:][^{}\n]*\}",
+    rf"\{{%-?\s*({_CODE_TAGS})\b[^\n]{{0,1000}}?\{{%-?\s*end\1\s*-?%\}}"
+    rf"|\{{\{{[<%]\s*({_CODE_TAGS})\b[^\n]{{0,1000}}?\{{\{{[<%]\s*/\2\s*[>%]\}}\}}"
+    r"|\$\$[^$]+\$\$|\$[^\s$](?:[^$\n]*[^\s$])?\$(?!\d)"
+    r"|(?!^\{\{[<%][^{}\n]*\}\}$)\{\{[^\n]{0,500}?\}\}+|\[\^[^\s\]]+\]|\[\[[^\[\]\n]+\]\]"
+    r"|(?<!\w):[a-z][a-z0-9_+-]*:(?!\w)",
     re.MULTILINE,
 )
+# Check boxes, alerts, containers, templates' statements and headings' ids stand apart.
+_DIRECTIVE = re.compile(
+    r"\A\[[ xX]\] |\A\[![\w-]+\][+-]? *\n?|\A\[TOC\]\Z|^(?::::|///).*\n? *|\n(?::::|///).*\n?"
+    r"|^\{\{[<%][^{}\n]*\}\}$|\{%[^\n]{0,500}?%\}|\{[#:][^{}\n]*\}",
+    re.MULTILINE,
+)
+# MkDocs' admonitions and tabs, and the start of code or of a list of snippets.
+_BOX = re.compile(r'(?:!!!|\?\?\?\+?|===[!+]*(?= +"))(?: *[\w-]+)*+(?: +"(?P<title>.*)")? *')
+_CODE_START = re.compile(rf"(?:\{{%-?|\{{\{{[<%])\s*(?P<name>{_CODE_TAGS})(?![\w-])|;*-+8<-+(?P<file> +\S)?")
 
 
 def make_parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("text_join")
+    parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING})
+    parser.enable(["table", "strikethrough"]).disable("text_join")
+    parser.use(footnote_plugin, inline=False, move_to_end=False).use(deflist_plugin)
+    parser.use(anchors_plugin, max_level=6)
+    for rule in (_box, _code):
+        parser.block.ruler.before(
+            "fence", rule.__name__, rule, {"alt": ["paragraph", "reference", "blockquote"]}
+        )
     rules = parser.inline.ruler
     rules.before("text", "extensions", _extensions)
     rules.at("backticks", _with_source(rules_inline.backtick))
@@ -29,9 +54,41 @@ def make_parser() -> MarkdownIt:
     return parser
 
 
+def _box(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A marker with a title, and blocks that are indented under it. The admonition plugin lacks tabs."""
+    found = _BOX.fullmatch(state.src, state.bMarks[line] + state.tShift[line], state.eMarks[line])
+    if not found or is_code_block(state, line):
+        return False
+    if not silent:
+        state.push("box_open", "div", 1)
+        title = state.push("inline", "", 0)
+        title.content, title.map, title.children = found["title"] or "", [line, line + 1], []
+        state.blkIndent, outer = state.sCount[line] + 4, state.blkIndent
+        state.line = line + 1
+        state.md.block.tokenize(state, line + 1, end)
+        state.blkIndent = outer
+        state.push("box_close", "div", -1)
+    return True
+
+
+def _code(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Passes over code between a template's tags, and over the names of files to include."""
+    found = _CODE_START.match(state.src, state.bMarks[line] + state.tShift[line], state.eMarks[line])
+    if not found or is_code_block(state, line):
+        return False
+    name, unclosed = found["name"], state.env.setdefault("unclosed", set())
+    closer = "$" if found["file"] else rf"(?:\{{%-?\s*end|\{{\{{[<%]\s*/){name}\b" if name else "-8<-"
+    if closer in unclosed or not (closed := re.compile(closer, re.M).search(state.src, found.end())):
+        unclosed.add(closer)  # or many such lines would take quadratic time
+        return False
+    if not silent:
+        state.line = min(line + 1 + state.src.count("\n", found.end(), closed.start()), end)
+    return True
+
+
 def _extensions(state: StateInline, silent: bool) -> bool:
     # A link's text is skipped silently, and may itself be `[x]`.
-    for kind, pattern in () if silent else (("directive", _DIRECTIVE), ("verbatim", _VERBATIM)):
+    for kind, pattern in () if silent else (("verbatim", _VERBATIM), ("directive", _DIRECTIVE)):
         if (match := pattern.match(state.src, state.pos, state.posMax)) and not _is_link(state, match):
             state.push(kind, "", 0).meta["source"] = match[0]
             state.pos = match.end()

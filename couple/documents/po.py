@@ -1,13 +1,14 @@
 """gettext catalogs and templates. Only the lines that change are written anew, so a diff stays small."""
 
 import re
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 import polib
 
 from couple.documents import messages, plurals
 from couple.documents.inline import Writer
 from couple.documents.job import Job, is_language
+from couple.documents.messages import Dialect
 from couple.documents.text import Edit, TextFile, splice
 from langbins.corpus import Corpus
 from langbins.errors import InputError
@@ -15,6 +16,13 @@ from langbins.formats.po import CHARSET, entries
 
 _STRINGS = r'(?:\s*"(?:[^"\\\n]++|\\.)*+")++'
 _ENTRY = re.compile(rf"(?:\s*msg(?:ctxt|id_plural|id){_STRINGS})++\s*((?:\s*msgstr(?:\[\d+\])?{_STRINGS})++)")
+_DIALECTS = {
+    Dialect.JAVA: "java",
+    Dialect.ICU: "icu-message",
+    Dialect.BRACES: r"python-brace|csharp|c\+\+|rust",
+    Dialect.PRINTF: "c|objc|python|php|perl|ruby|lua|tcl|awk|go|d|javascript|java-printf"
+    "|boost|elisp|gcc-internal",
+}
 _TWO_FORMS = "nplurals=2; plural=(n != 1);"
 # Programs show these as the names of the people who translated them.
 _CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emails"}
@@ -38,7 +46,7 @@ def translate(job: Job) -> bytes:
         else:
             edits.append(Edit(0, 0, lambda: f'msgid ""\n{lines}\n\n'))
     for line, entry in found:
-        if writer := _add(job, entry, forms):
+        if writer := _add(job, entry, forms, text.dialect(line)):
             edits.append(Edit(*text.translation(line), writer))
             edits += [] if entry.fuzzy else [text.fuzzy_flag(line)]
         else:
@@ -59,30 +67,42 @@ class _Text:
             raise InputError(f"{self._job.path}, line {line}: not valid PO. Check it with `msgfmt --check`.")
         return match.span(1)
 
+    def dialect(self, line: int) -> Dialect:
+        flags = ",".join(
+            self._lines[at] for at in self._comments(line) if self._lines[at].lstrip()[:2] == "#,"
+        )
+        found = (each for each, names in _DIALECTS.items() if re.search(rf",\s*(?:{names})-format", flags))
+        return next(found, Dialect.UNKNOWN)
+
     def fuzzy_flag(self, line: int) -> Edit:
         """gettext reads only an entry's last line of flags, which stands above the `#|` lines."""
-        at = above = line - 1
-        while above and (comment := self._lines[above - 1].strip())[:1] in ("#", "") and comment[:2] != "#~":
-            above -= 1
-            if comment.startswith("#,"):
+        at = line - 1
+        for above in self._comments(line):
+            if (comment := self._lines[above].strip()).startswith("#,"):
                 start = self._text.index("#,", self._starts[above])
                 return Edit(start, start + 2, lambda: "#, fuzzy,")
             at = above if comment.startswith("#|") else at
         return Edit(self._starts[at], self._starts[at], lambda: "#, fuzzy\n")
+
+    def _comments(self, line: int) -> list[int]:
+        """The indexes of the comments and blank lines above an entry, the nearest first."""
+        return list(
+            takewhile(lambda at: re.match(r"\s*(?:#(?!~)|$)", self._lines[at]), range(line - 2, -1, -1))
+        )
 
 
 def _is_header(entry: polib.POEntry) -> bool:
     return not entry.msgid and entry.msgctxt is None
 
 
-def _add(job: Job, entry: polib.POEntry, forms: list[plurals.Form]) -> Writer | None:
+def _add(job: Job, entry: polib.POEntry, forms: list[plurals.Form], dialect: Dialect) -> Writer | None:
     """Adds what the entry lacks to the batch."""
     if not entry.msgid_plural:
-        writer = None if entry.msgstr else messages.add(job, entry.msgid)
+        writer = None if entry.msgstr else messages.add(job, entry.msgid, dialect)
         return writer and (lambda: _translation_lines({None: writer()}))
     old = {index: text for index, text in entry.msgstr_plural.items() if text}
     new = {
-        index: messages.add_form(job, entry.msgid, entry.msgid_plural, form, len(forms))
+        index: messages.add_form(job, entry.msgid, entry.msgid_plural, form, len(forms), dialect)
         for index, form in enumerate(forms)
         if index not in old
     }

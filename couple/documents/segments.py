@@ -1,9 +1,11 @@
 """Collects a document's paragraphs, cuts them into passages, and has all those translated in one batch."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from couple.documents import limits
 from couple.documents.inline import (
+    LINKS,
     Code,
     Part,
     Role,
@@ -22,6 +24,7 @@ Translate = Callable[[list[str]], list[str]]
 
 _BREAKS = (Role.WRAP, Role.SEAM, Role.BREAK)
 _HIDDEN = (Role.MARK, *_BREAKS)
+_SEPARATOR = re.compile(r"[\s|·•/>›»→–—-]*")
 
 
 class Segment:
@@ -125,7 +128,24 @@ def _pieces(parts: list[Part]) -> Iterator[Part | Passage]:
     roles = _roles(parts)
     walls = {code for code in codes(parts) if roles.get(code, code.role) is Role.WALL}
     for stretch in _cut(parts, walls):
-        yield from _balanced(stretch, roles)
+        for item in _menu_items(stretch):
+            yield from _balanced(item, roles)
+
+
+def _menu_items(parts: list[Part]) -> Iterator[list[Part]]:
+    """Cuts between links that have no word between them, unless they plainly go on with a sentence."""
+    ends = [at for at, part in enumerate(parts) if isinstance(part, Code) and part.name in LINKS]
+    edges = [0, *ends, len(parts)]
+    has_words = any(has_letters(text_of(parts[a:b])) for a, b in zip(edges[::2], edges[1::2], strict=False))
+    start = 0
+    for close, opening, end in zip(ends, ends[1:], ends[2:], strict=False):
+        between = text_of(parts[close:opening]).strip()
+        if role_of(parts[close]) is Role.CLOSE and _SEPARATOR.fullmatch(between):
+            is_sentence = has_words and not between and text_of(parts[opening:end]).lstrip()[:1].islower()
+            if not is_sentence:
+                yield from (parts[start : close + 1], parts[close + 1 : opening])
+                start = opening
+    yield parts[start:]
 
 
 def _balanced(parts: list[Part], roles: dict[Code, Role]) -> Iterator[Part | Passage]:

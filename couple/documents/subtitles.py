@@ -2,8 +2,9 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from couple.documents.inline import (
     Code,
@@ -25,12 +26,16 @@ _TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[,.:](\d{1,3}))?"
 _TIMING = re.compile(rf"^[ \t]*{_TIME}[ \t]*--?>[ \t]*{_TIME}.*\n?", re.MULTILINE)
 _NEXT_NUMBER = re.compile(r"(?:\A|\n)[ \t\ufeff]*\d+[ \t]*\n+\Z")
 _TAG = re.compile(r"<(/?)([a-zA-Z]+)[^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}")
-_SPEAKER = re.compile(r"\s*(?:[-–—‐](?!\d)|>>|♪+)\s*")
+_SPEAKER = re.compile(r"\s*(?:[-–—‐](?!\d)|>>|[♩♪♫♬]+)\s*")
+_NOTES = re.compile(r"\s?[♩♪♫♬]+\s*\Z")
+_OPENING_DOTS = re.compile(r"\s*(?:\.{2,}|…) ?")
+_CLOSING_DOTS = re.compile(r" ?(?:\.{2,4}|…)\s*\Z")
 _NEW_TURN = re.compile(r"\s*(?:[\[(]|[A-Z][A-Z .]+:)")
-_CLOSED = ("]", ")", "♪")
+_CLOSED = tuple("])♩♪♫♬")
 # Subtitles without punctuation would be one endless sentence.
 _MAX_PAUSE = 2.0
 _MAX_LENGTH = 250
+_ROLLING_LINES = 4
 
 
 @dataclass(eq=False)
@@ -48,15 +53,19 @@ class _Cue:
 def translate(job: Job) -> bytes:
     file = TextFile(job)
     is_vtt = file.text.lstrip().startswith("WEBVTT") or job.path.suffix.lower() == ".vtt"
-    groups = list(_groups([cue for cue in _cues(job, file.text, is_vtt) if cue.lines]))
+    cues, repeats = _without_repeats([cue for cue in _cues(job, file.text, is_vtt) if cue.lines], file.text)
+    groups = list(_groups(cues))
     segments = [job.segments.add(list(_parts(group))) for group in groups]
     job.segments.translate()
-    edits = []
+    texts: dict[_Cue, str] = {}
     for group, segment in zip(groups, segments, strict=True):
         if segment.changed:
-            texts = _texts(segment.parts, is_vtt)
-            edits += [Edit(cue.start, cue.end, text.__str__) for cue, text in zip(group, texts, strict=True)]
-    return file.encode(splice(file.text, edits))
+            texts.update(zip(group, _texts(segment.parts, is_vtt), strict=True))
+    for repeat, first in repeats.items():
+        if first in texts:
+            has_tags = _TAG.search(file.text, repeat.start, repeat.end)
+            texts[repeat] = texts[first] if has_tags else _TAG.sub("", texts[first]).strip()
+    return file.encode(splice(file.text, (Edit(cue.start, cue.end, texts[cue].__str__) for cue in texts)))
 
 
 def _cues(job: Job, text: str, is_vtt: bool) -> Iterator[_Cue]:
@@ -81,6 +90,39 @@ def _cues(job: Job, text: str, is_vtt: bool) -> Iterator[_Cue]:
                 [html.unescape(part) if isinstance(part, str) else part for part in line] for line in lines
             ]
         yield _Cue(start, start + len(body.strip()), (_seconds(*numbers[:4]), _seconds(*numbers[4:])), lines)
+
+
+def _without_repeats(cues: list[_Cue], text: str) -> tuple[list[_Cue], dict[_Cue, _Cue]]:
+    """Rolling captions show a line again in the next cues. Each such line becomes a cue of its own.
+
+    Returns the cues to translate, and for each repeated line the one that it repeats.
+    """
+    counts = [0, *(_repeated(before, cue) for before, cue in pairwise(cues)), 0]
+    kept: list[_Cue] = []
+    repeats: dict[_Cue, _Cue] = {}
+    shown: list[_Cue] = []
+    for cue, count, next_count in zip(cues, counts, counts[1:], strict=False):
+        if not count and not next_count:
+            kept.append(cue)
+            continue
+        lines, start = [], cue.start
+        for parts, source in zip(cue.lines, text[cue.start : cue.end].split("\n"), strict=True):
+            begins = cue.times[len(lines) > count]
+            lines.append(_Cue(start, start + len(source), (begins, cue.times[1]), [parts]))
+            start += len(source) + 1
+        firsts = shown[len(shown) - count :]
+        repeats.update(zip(lines, firsts, strict=False))
+        kept += lines[count:]
+        shown = firsts + lines[count:]
+    return kept, repeats
+
+
+def _repeated(before: _Cue, cue: _Cue) -> int:
+    """How many of a cue's first lines are the last lines of the cue before it."""
+    old, new = ([text_of(line).split() for line in each.lines] for each in (before, cue))
+    counts = range(min(len(old), len(new), _ROLLING_LINES), 0, -1)
+    is_next = abs(cue.times[0] - before.times[1]) <= 0.1
+    return next((count for count in counts if is_next and old[-count:] == new[:count]), 0)
 
 
 def _seconds(hours: str, minutes: str, seconds: str, fraction: str) -> float:
@@ -113,8 +155,11 @@ def _groups(cues: list[_Cue]) -> Iterator[list[_Cue]]:
 def _parts(group: list[_Cue]) -> Iterator[Part]:
     """The cues as one paragraph. A code without a value is the end of a cue."""
     previous, voice = "", ""
-    for cue in group:
+    for cue, following in zip(group, [*group[1:], None], strict=True):
         _hide_outer_tags(cue)
+        # Dots on both sides of a cue's end only say that the sentence goes on.
+        if following and _OPENING_DOTS.match(following.text):
+            cue.lines[-1] = _with_edge(cue.lines[-1], _CLOSING_DOTS.search, Role.MARK, -1)
         for number, line in enumerate(cue.lines):
             text, new_voice = text_of(line), next((c.value for c in codes(line) if c.name == "v"), voice)
             is_turn = bool(_SPEAKER.match(text) or _NEW_TURN.match(text)) or new_voice != voice
@@ -123,7 +168,8 @@ def _parts(group: list[_Cue]) -> Iterator[Part]:
                 yield Code(Role.WALL if is_new else Role.WRAP, "\n")
             elif cue is not group[0]:
                 yield Code(Role.WALL if is_new else Role.SEAM, None)
-            yield from _with_speaker(line)
+            line = _with_edge(_with_edge(line, _SPEAKER.match, Role.WALL, 0), _NOTES.search, Role.WALL, -1)
+            yield from _with_edge(line, _OPENING_DOTS.match, Role.MARK, 0)
             previous, voice = text, new_voice
 
 
@@ -140,14 +186,17 @@ def _hide_outer_tags(cue: _Cue) -> None:
             code.role = Role.MARK
 
 
-def _with_speaker(line: list[Part]) -> list[Part]:
-    for index, part in enumerate(line):
-        if isinstance(part, str):
-            if dash := _SPEAKER.match(part):
-                lead = Code(Role.WALL, dash[0])
-                return [*line[:index], lead, part[dash.end() :], *line[index + 1 :]]
-            break
-    return line
+def _with_edge(
+    line: list[Part], find: Callable[[str], re.Match[str] | None], role: Role, edge: int
+) -> list[Part]:
+    """Makes a code of what is found in the line's first text (`edge` 0) or its last (-1)."""
+    texts = [(at, part) for at, part in enumerate(line) if isinstance(part, str) and part.strip()]
+    if not texts or not (found := find(texts[edge][1])):
+        return line
+    at, text = texts[edge]
+    return merged(
+        [*line[:at], text[: found.start()], Code(role, found[0]), text[found.end() :], *line[at + 1 :]]
+    )
 
 
 def _texts(parts: list[Part], is_vtt: bool) -> list[str]:

@@ -48,6 +48,9 @@ def translate(job: Job) -> bytes:
             _fill(paragraph, style, segment.parts)
             _set_direction(paragraph, job)
             changed |= {name: stories[name], **styles}
+    if is_right_to_left(job.target) != is_right_to_left(job.source):
+        for properties in (each for root in changed.values() for each in root.iter(qn("w:rPr"))):
+            _add_twins(properties, is_right_to_left(job.target))
     # Otherwise the spelling checker would underline every word.
     for language in (language for root in changed.values() for language in root.iter(qn("w:lang"))):
         language.set(qn("w:bidi" if is_right_to_left(job.target) else "w:val"), job.target)
@@ -89,6 +92,17 @@ def _run(style: Element | None, child: Element) -> Element:
     run = OxmlElement("w:r")
     run.extend([child] if style is None else [deepcopy(style), child])
     return run
+
+
+def _add_twins(properties: Element, is_rtl: bool) -> None:
+    """Right-to-left text takes its weight, slant, size and font from properties of its own."""
+    for name in ("w:b", "w:i", "w:sz"):
+        has, needs = (name, name + "Cs") if is_rtl else (name + "Cs", name)
+        if (given := properties.find(qn(has))) is not None and properties.find(qn(needs)) is None:
+            (given.addnext if is_rtl else given.addprevious)(OxmlElement(needs, dict(given.attrib)))
+    for fonts in properties.iterfind(qn("w:rFonts")) if is_rtl else ():
+        if fonts.get(qn("w:ascii")) and not (fonts.get(qn("w:cs")) or fonts.get(qn("w:cstheme"))):
+            fonts.set(qn("w:cs"), fonts.get(qn("w:ascii")))
 
 
 def _set_direction(paragraph: Element, job: Job) -> None:

@@ -68,7 +68,10 @@ def _items(parent: Element) -> Iterator[_Item]:
             yield from (_run_item(element, child) for element in filter(is_content, child))
         elif name in _CONTAINERS or (name == "sdt" and _is_free_text(child)):
             style, parts = content(inside(child))
-            yield _Item([Code(Role.OPEN, Span(style, child)), *parts, Code(Role.CLOSE, ())], pieces)
+            link = "a" if name == "hyperlink" else ""
+            yield _Item(
+                [Code(Role.OPEN, Span(style, child), link), *parts, Code(Role.CLOSE, (), link)], pieces
+            )
         else:
             yield _Item([Code(Role.WORD if name in _WORDS else Role.MARK, pieces)], pieces)
 
@@ -119,7 +122,8 @@ def _field(items: list[_Item]) -> _Item:
     style, parts = _with_spans(items[at:-1])
     head = tuple(piece for item in items[:at] for piece in item.pieces)
     return _Item(
-        [Code(Role.OPEN, Span(style, None, head)), *parts, Code(Role.CLOSE, items[-1].pieces)], pieces
+        [Code(Role.OPEN, Span(style, None, head), "a"), *parts, Code(Role.CLOSE, items[-1].pieces, "a")],
+        pieces,
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from copy import deepcopy
+from itertools import chain
 from typing import Any
 
 from lxml import etree
@@ -18,6 +19,9 @@ from langbins.formats.markup import ENCODING, XML_LANG, Element, root_name
 _DECLARATION = re.compile(r"\A\s*<\?xml\s[^>]*>")
 _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _SPANS = {"g", "pc", "mrk"}
+# XLIFF's own elements that hold no text to translate, and HTML's, which some tools leave unescaped.
+_OPAQUE = {"", "ph", "x", "it", "ut", "cp", "bpt", "ept", "code", "kbd", "samp", "var", "script", "style"}
+_BLOCKS = {"p", "div", "li", "ul", "ol", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6"}
 _OPENERS, _CLOSERS = {"bpt", "bx", "sc"}, {"ept", "ex", "ec"}
 # A target in one of these states may be only a copy of its source.
 _UNTRANSLATED = {"new", "needs-translation", "initial"}
@@ -75,7 +79,7 @@ def _add_unit(job: Job, unit: Element, is_version_2: bool) -> Iterator[Callable[
     source, segmented, target = (unit.find("{*}" + name) for name in ("source", "seg-source", "target"))
     if source is None or _is_empty(source):
         return
-    state = unit.get("state") if is_version_2 else None if target is None else target.get("state")
+    state = unit.get("state", "initial") if is_version_2 else None if target is None else target.get("state")
     is_copy = state in _UNTRANSLATED and "".join(source.itertext()) == _text(target)
     if state in _APPROVED and target is not None:  # it may be empty on purpose
         job.kept += 1
@@ -130,10 +134,13 @@ def _new_target(source: Element, previous: Element) -> Element:
 
 
 def _add(job: Job, source: Element, target: Element) -> Callable[[], None]:
-    if not len(source):
+    protected = _protected_at(source)
+    if not len(source) and not protected:
         writer = messages.add(job, source.text or "")
         return lambda: _fill(target, [writer()])
-    segment = job.segments.add(list(_parts(source, icu.has_choice(_text(source)))))
+    segment = job.segments.add(
+        list(_with_protection(_parts(source, icu.has_choice(_text(source))), protected))
+    )
 
     def checked(part: Part) -> Part:
         return messages.without_new_tags(part, _text(source)) if isinstance(part, str) else part
@@ -141,18 +148,52 @@ def _add(job: Job, source: Element, target: Element) -> Callable[[], None]:
     return lambda: _fill(target, list(map(checked, segment.parts)))
 
 
+def _protected_at(source: Element) -> set[str]:
+    """The ids of the markers with translate="no" that earlier segments of the unit have left open."""
+    ids: set[str] = set()
+    if _name(segment := source.getparent()) == "segment":
+        for marker in segment.xpath("preceding-sibling::*/*[local-name()='source']//*"):
+            _follow(marker, ids)
+    return ids
+
+
+def _follow(marker: Element, ids: set[str]) -> None:
+    if _name(marker) == "sm" and marker.get("translate") == "no":
+        ids.add(marker.get("id", ""))
+    elif _name(marker) == "em":
+        ids.discard(marker.get("startRef", ""))
+
+
+def _with_protection(parts: Iterator[Part], ids: set[str]) -> Iterator[Part]:
+    """Makes one word of all that lies between such an <sm> and its <em>."""
+    run: list[Part] = []
+    for part in parts:
+        if isinstance(part, Code) and etree.iselement(part.value):
+            _follow(part.value, ids)
+        if not (ids or run):
+            yield part
+            continue
+        run.append(part)
+        if not ids:
+            yield Code(Role.WORD, run)
+            run = []
+    yield from [Code(Role.WORD, run)] if run else []
+
+
 def _parts(element: Element, has_choices: bool) -> Iterator[Part]:
     yield from _text_parts(element.text, has_choices)
     for child in element:
         name = _name(child)
-        if name in _SPANS and child.get("translate") != "no" and child.get("mtype") != "protected":
-            yield Code(Role.OPEN, child, name)
+        is_span = name in _SPANS or (name not in _OPAQUE and _text(child).strip())
+        if is_span and child.get("translate") != "no" and child.get("mtype") != "protected":
+            walls = [Code(Role.WALL, "")] * (name in _BLOCKS)
+            yield from [Code(Role.OPEN, child, name), *walls]
             yield from _parts(child, has_choices)
-            yield Code(Role.CLOSE, None, name)
+            yield from [*walls, Code(Role.CLOSE, None, name)]
         elif name in _OPENERS | _CLOSERS:
             link = child.get("rid") or child.get("startRef") or child.get("id")
             yield Code(Role.OPEN if name in _OPENERS else Role.CLOSE, child, f"#{link}")
-        elif {child.get("ctype"), child.get("subType")} & {"lb", "xlf:lb"}:
+        elif name == "br" or {child.get("ctype"), child.get("subType")} & {"lb", "xlf:lb"}:
             yield Code(Role.BREAK, child)
         else:
             yield Code(Role.MARK if name in ("sm", "em", "it", "") else Role.WORD, child)
@@ -179,7 +220,10 @@ def _fill(target: Element, parts: list[Part]) -> None:
     target.text = None
     del target[:]
     stack = [target]
-    for part in parts:
+    runs = (
+        part.value if isinstance(part, Code) and isinstance(part.value, list) else [part] for part in parts
+    )
+    for part in chain.from_iterable(runs):
         value: Any = part if isinstance(part, str) else part.value
         parent = stack[-1]
         if value is None:
@@ -188,8 +232,8 @@ def _fill(target: Element, parts: list[Part]) -> None:
             parent[-1].tail = (parent[-1].tail or "") + value
         elif isinstance(value, str):
             parent.text = (parent.text or "") + value
-        elif isinstance(part, Code) and part.name in _SPANS:
-            stack.append(etree.SubElement(parent, value.tag, value.attrib))
+        elif isinstance(part, Code) and part.role is Role.OPEN and not part.name.startswith("#"):
+            stack.append(etree.SubElement(parent, value.tag, value.attrib, value.nsmap))
         else:
             parent.append(deepcopy(value))
             parent[-1].tail = None

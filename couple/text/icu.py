@@ -72,7 +72,9 @@ def escape(text: str, *, in_plural: bool = False, ends_message: bool = False) ->
         if match[0].strip("'"):
             bare = match[0].lstrip("'")
             return "''" * (len(match[0]) - len(bare)) + "'" + bare.replace("'", "''") + "'"
-        is_before_syntax = match.end() == len(text) and not ends_message
+        is_before_syntax = text.startswith("<", match.end()) or (
+            match.end() == len(text) and not ends_message
+        )
         return match[0] * 2 if len(match[0]) > 1 or is_before_syntax else match[0]
 
     return re.sub("['{}#]+" if in_plural else "['{}]+", quoted, text)

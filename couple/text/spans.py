@@ -57,6 +57,9 @@ _URL_CHARACTER = rf"""(?:(?<=[/=])[{UNSPACED}]++|\([^\s<>()]*\)|\[[^\s<>\[\]]*\]
 _PICTURE = r"""(?:[\#*0-9]\ufe0f?\u20e3|\p{Extended_Pictographic}(?=[\ufe0f\p{Emoji_Modifier}])
     |[\p{Emoji_Presentation}\U0001f000-\U0001faff❤♥❣☺☹✌☝✔✖⚠☀])
     (?:[\ufe0f\p{Emoji_Modifier}\U000e0020-\U000e007f]|\u200d\p{Extended_Pictographic})*+"""
+_EXTENSIONS = (
+    "svg|png|jpe?g|gif|webp|pdf|txt|csv|json|ya?ml|toml|xml|html?|css|js|py|md|zip|docx?|xlsx?|mp[34]"
+)
 _SPAN = regex.compile(
     rf"""
     (?<code><(?<element>(?i:code|kbd|samp|pre|script|style)){_ATTRIBUTES}>(?s:.){{0,10000}}?</(?i:\g<element>)>
@@ -71,6 +74,7 @@ _SPAN = regex.compile(
     |(?<tag><(?<closing>/)?(?<name>[A-Za-z][\w:.-]*+|\d++(?=/?>)){_ATTRIBUTES}(?<empty>/)?>)
     |(?<icu>{icu.CHOICE})
     |<\?(?s:.){{0,1000}}?\?>|<%(?s:.){{0,1000}}?%>
+    |(?<![\w./-])[A-Za-z\d_./-]{{1,100}}\.(?:{_EXTENSIONS})(?![\w-])
     |(?<![\w&/@\#])(?:@[A-Za-z]\w++(?:@[\w-]++(?:\.[\w-]++)+)?|\#\p{{L}}\w\w++)
     |(?<placeholder>[$%]?(?!\{{\p{{L}}+(?:\ \p{{L}}+){{2}}){_braces(2)}
         |\[X\d+X\]|(?<!\w)\$[A-Za-z_]\w*+\$?|&(?:[A-Za-z][A-Za-z\d]{{1,30}}|\#\d{{1,7}}|\#[xX]\p{{AHex}}{{1,6}});

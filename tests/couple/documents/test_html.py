@@ -1,3 +1,4 @@
+import lxml.etree
 import lxml.html
 import pytest
 
@@ -72,3 +73,41 @@ def test_fragments_share_one_batch():
     fragments = ["a <b>b", "", "c</i> d", "<code>e", "r&d"]
     assert translate_html(fragments, translate) == ["A <b>B", "", "C</i> D", "<code>e", "R&amp;D"]
     assert len(batches) == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "seen", "expected"),
+    [
+        (
+            '<option selected>red\n "wine"<option value=t>tea</option><input type=submit name=go value=save>',
+            ['red "wine"', "tea"],
+            '<option selected value="red &quot;wine&quot;">RED\n "WINE"<option value=t>TEA</option>'
+            "<input type=submit name=go value=save>",
+        ),
+        (
+            '<b class="x material-icons-round">mail</b> write or press <mat-icon>send</mat-icon> now',
+            ["write or press <x1/> now"],
+            '<b class="x material-icons-round">mail</b> WRITE OR PRESS <mat-icon>send</mat-icon> NOW',
+        ),
+        (
+            "hi <a href=a>@<b>ann</b></a>, see <a href=b><i>www.</i><i>example.org/a</i>b</a> now",
+            ["hi <x1/>, see <x2/> now"],
+            "HI <a href=a>@<b>ann</b></a>, SEE <a href=b><i>www.</i><i>example.org/a</i>b</a> NOW",
+        ),
+        ("<a>news</a>\n<a>our team</a> | <a>shop</a>", ["news", "our team", "shop"], None),
+        ("see <a>old</a> <a>maps</a>", ["see <g1>old</g1> <g2>maps</g2>"], None),
+        (
+            '<?php if ($a > 1): ?>hi <?= $u->name ?>!<img alt="of <%= f("a") %>" src="<?= g("b") ?>">',
+            ["of <x1/>", "hi <x1/>!<x2/>"],
+            '<?php if ($a > 1): ?>HI <?= $u->name ?>!<img alt="OF <%= f("a") %>" src="<?= g("b") ?>">',
+        ),
+    ],
+)
+def test_what_a_browser_or_a_server_reads_stays(run, source, seen, expected):
+    result = run("a.html", source)
+    assert (result.seen, result.text) == (seen, expected or source.upper().replace("A>", "a>"))
+
+
+def test_xhtml_stays_well_formed(run):
+    result = run("a.xhtml", '<?xml version="1.0"?><html><p>ten&#160;days</p></html>')
+    assert lxml.etree.fromstring(result.data).findtext("p") == "TEN\xa0DAYS"

@@ -44,10 +44,52 @@ print("code")
 !!! note
     «an admonition»
 
+???+ warning inline "«a title»"
+
+    «its text»
+
+    === "«a tab»"
+        - «an item»
+
+        «more»
+    === "«the next»"
+
+            code in a tab
+
+--8<-- "parts/a.md"
+«after a snippet»
+
+--8<--
+parts/b.md
+--8<--
+
+{% highlight ruby %}
+puts "code"
+
+puts "more"
+{% endhighlight %}
+
+«before»
+{{< highlight go >}}
+fmt.Println("code")
+{{< /highlight >}}
+
+{{< note >}}
+«in a shortcode, with» {% highlight c %}some code{% endhighlight %}
+{{< /note >}}
+
+> [!faq]- «a callout»
+> «its own text»
+
+«a term»
+: «what it means»
+
 [ref]: /address "title"
 
 [^1]: «a footnote»
 [^2]: «word»
+
+    «a second paragraph»
 """
 
 
@@ -64,11 +106,24 @@ def test_only_the_text_changes(run):
     assert run("a.md", text(str), str).text == text(str)
     result = run("a.md", text(str))
     assert result.text == text(str.upper)
-    assert "quoted text that goes on" in result.seen
+    assert {"quoted text that goes on", "a callout", "a term", "in a shortcode, with <x1/>"} <= set(
+        result.seen
+    )
     assert (
         "a sentence with <g1>stress</g1>, <x2/>, <g3>strong <g4>old</g4></g3> words that runs on to "
         "<g5>a link</g5> and <g6>another</g6>."
     ) in result.seen
+
+
+def test_a_deep_list_is_translated_to_its_end(run):
+    source = "".join(f"{'  ' * level}- item\n" for level in range(30))
+    assert run("a.md", source).text == source.upper()
+
+
+def test_a_heading_that_is_linked_to_keeps_its_anchor(run):
+    model = {"First steps": "Anfang", "More": "Mehr", "go": "los"}
+    result = run("a.md", "# First steps\n\n# More\n\n[go](#first-steps)\n", model)
+    assert result.text == '# <a id="first-steps"></a>Anfang\n\n# Mehr\n\n[los](#first-steps)\n'
 
 
 def test_an_unclosed_tag_ends_with_its_paragraph(run):

@@ -105,3 +105,27 @@ def test_broken_subtitles_are_refused(run):
         run("a.srt", "Hello\n")
     with pytest.raises(InputError, match="line 6"):
         run("a.srt", SRT.replace("00:00:04,000", "soon"))
+
+
+def timed(*texts):
+    times = (f"00:00:{at:02}.000 --> 00:00:{at + 1:02}.000" for at in range(len(texts)))
+    return "WEBVTT\n\n" + "".join(f"{time}\n{text}\n\n" for time, text in zip(times, texts, strict=True))
+
+
+def test_dots_and_notes_stay_at_their_ends_of_a_cue(run):
+    model = {
+        "We could...": "Wir könnten...",
+        "We could take the bus.": "Wir könnten den Bus nehmen.",
+        "la la": "lu lu",
+    }
+    result = run("a.vtt", timed("<i>We could...</i>", "<i>...take the bus.</i>", "♫ la la ♫"), model)
+    assert result.text == timed("<i>Wir könnten...</i>", "<i>...den Bus nehmen.</i>", "♫ lu lu ♫")
+
+
+def test_a_line_of_rolling_captions_is_translated_once(run):
+    source = timed(
+        " \nwe walk<00:00:00.500><c> home</c>", "we walk home\n ", "we walk home\nand eat", "and eat\nsoup"
+    )
+    result = run("a.vtt", source)
+    assert result.seen == ["we walk home and eat soup"]
+    assert result.text == source.upper().replace("C>", "c>")

@@ -147,3 +147,22 @@ def test_bad_archives_are_refused(run, content, problem):
             archive.writestr(name, data)
     with pytest.raises(InputError, match=problem):
         run("a.docx", file.getvalue())
+
+
+def test_right_to_left_text_keeps_its_look(run):
+    source = document_of(r("hello", '<w:rFonts w:ascii="Arial"/><w:b/><w:i w:val="0"/><w:sz w:val="40"/>'))
+    [text] = docx.Document(str(run("a.docx", source, target="ar").path)).paragraphs[0].runs
+    assert (text.font.cs_bold, text.font.cs_italic) == (True, False)
+    look = {etree.QName(child).localname: list(child.attrib.values()) for child in text._r.rPr}
+    assert list(look) == ["rFonts", "b", "bCs", "i", "iCs", "sz", "szCs", "rtl"]
+    assert (look["szCs"], look["rFonts"]) == (["40"], ["Arial", "Arial"])
+
+
+def test_strict_open_xml_is_named(run):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, data in members(document_of()).items():
+            archive.writestr(
+                name, data.replace(b"schemas.openxmlformats.org/office", b"purl.oclc.org/ooxml/office")
+            )
+    with pytest.raises(InputError, match=r"Strict Open XML.*ordinary Word"):
+        run("a.docx", file.getvalue())

@@ -123,3 +123,24 @@ def test_entities_and_broken_files_are_refused(run, tmp_path):
     ):
         with pytest.raises(InputError, match=problem):
             run("a.xlf", content)
+
+
+def test_a_copy_without_a_state_is_translated_and_protected_words_are_not(run):
+    first = 'buy <sm id="m" translate="no"/>acme <ph id="1"/>soap<em startRef="m"/> or '
+    first += '<sm id="n" translate="no"/>a'
+    sources = [first, "brand", 'name<em startRef="n"/> now']
+    segments = "".join(
+        f"<segment><source>{each}</source><target>{each}</target></segment>" for each in sources
+    )
+    result = run("a.xlf", version_2(f'<unit id="a">{segments}</unit>'))
+    targets = ["".join(each.itertext()) for each in etree.fromstring(result.data).iterfind(".//{*}target")]
+    assert targets == ["BUY acme soap OR a", "brand", "name NOW"]
+
+
+def test_the_words_in_unescaped_html_are_translated(run):
+    source = '<p>{} <a href="/x">{}</a> <code>ls</code></p><p>{}</p>'.format
+    result = run(
+        "a.xlf", version_1(f"<trans-unit><source>{source('open', 'it', 'now')}</source></trans-unit>")
+    )
+    assert result.seen == ["open <g1>it</g1> <x2/>", "now"]
+    assert f">{source('OPEN', 'IT', 'NOW')}</target>" in result.text
