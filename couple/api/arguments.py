@@ -50,7 +50,7 @@ def as_settings(settings: Settings | None) -> list[str]:
 
 
 def as_locations(models: Locations | None) -> dict[str, str]:
-    """A folder becomes an absolute path; anything else is a hub name."""
+    """Makes each folder's path absolute. Anything else is taken for a hub name."""
     places = {name: os.fspath(place) for name, place in (models or {}).items()}
     return {
         name: str(Path(place).absolute()) if Path(place).exists() else place for name, place in places.items()

@@ -49,7 +49,7 @@ class ConvertingEngine:
 def open_converted(
     artifacts: Sequence[Artifact], group: ProcessGroup, named: Sequence[Direction], cache: Path | None
 ) -> Translator:
-    """Once the cache has the tokenizers and a route, that route translates without the original weights."""
+    """Opens a translator on cached CTranslate2 models. A cached route needs no original weights."""
     require_ctranslate2()
     if export := artifacts[0].export:
         if export.format != "ctranslate2":

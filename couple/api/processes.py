@@ -10,7 +10,7 @@ from couple.public import P, R
 
 
 def in_processes(function: Callable[P, R]) -> Callable[P, R]:
-    """With `processes` above 1, that many workers make the call, and this process gets their result."""
+    """Makes the call in `processes` workers, if that is above 1, and returns their result."""
     signature = inspect.signature(function)
 
     @wraps(function)

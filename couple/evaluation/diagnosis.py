@@ -16,7 +16,7 @@ _LEAST_LETTERS = 500
 
 
 def copy_share(sources: Sequence[str], outputs: Sequence[str], references: Sequence[str]) -> float:
-    """The share of outputs that repeat their source's words although their reference does not.
+    """Returns the share of outputs that repeat their source's words although the reference does not.
 
     Case, spacing and punctuation do not count as a change.
     """
@@ -30,7 +30,7 @@ def copy_share(sources: Sequence[str], outputs: Sequence[str], references: Seque
 def wrong_language_share(
     outputs: Sequence[str], language: str, samples: Mapping[str, Sequence[str]]
 ) -> float | None:
-    """The share of outputs that look more like another language of `samples` than like `language`.
+    """Returns the share of outputs that look more like another language than like `language`.
 
     Stock identifiers do not know small languages, so a naive Bayes classifier over character n-grams
     is trained on `samples`. None means that they hold too little of `language`, or of any other.
@@ -46,7 +46,7 @@ def wrong_language_share(
 
 @lru_cache(maxsize=1)  # Every direction of a test set has the same samples.
 def _classifier(samples: tuple[tuple[str, ...], ...]) -> tuple[dict[str, int], np.ndarray]:
-    """Each n-gram's row, and a table of its log-probability in each language."""
+    """Returns each n-gram's row, and a table of its log-probability in each language."""
     counts = [Counter(gram for text in texts for gram in _grams(text)) for texts in samples]
     rows = {gram: row for row, gram in enumerate(set().union(*counts))}
     table = np.full((len(rows), len(samples)), _SMOOTHING)

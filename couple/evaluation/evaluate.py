@@ -124,7 +124,7 @@ def _is_named(direction: Direction, patterns: Sequence[str]) -> bool:
 def _routes(
     own: CachedTranslator, directions: list[Direction], named: list[Direction], wanted: str | None
 ) -> dict[Direction, Route]:
-    """A direction that was named must be served. One that a `*` found is left out with a warning."""
+    """Picks each direction's route. An unserved one is an error if it was named, else a warning."""
     router = own.translator.router
     route = router.parse_route(wanted) if wanted else None
     served = [one for one in directions if one in named or router.status(one, route) != "unavailable"]
@@ -187,7 +187,7 @@ def _corpus(tables: Sequence[Table], direction: Direction) -> str:
 def _record(
     references: References, result: dict[str, Any], own: CachedTranslator, corpus: str, saved: Path
 ) -> None:
-    """Scores of other weights stay in files of their own, so that each checkpoint keeps its record."""
+    """Saves the scores in a file of their own for these weights, so each checkpoint keeps its record."""
     recorded = Recorded(
         **result,
         chrf=result["chrf++"],

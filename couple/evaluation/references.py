@@ -40,7 +40,7 @@ class References:
         most: int | None = None,
         skip: int = 0,
     ) -> "References":
-        """Up to `most` rows that have both sides and at most `longest` characters in each.
+        """Collects up to `most` rows that have both sides, and at most `longest` characters in each.
 
         They begin after `skip` such rows, and go on from the start when they reach the end.
         """

@@ -28,7 +28,7 @@ class Scores:
 
 
 def score(hypotheses: Sequence[str], references: Sequence[str], language: str) -> Scores:
-    """Score translations into `language`, a canonical BCP 47 code."""
+    """Scores translations into `language`, a canonical BCP 47 code."""
     hypotheses, references = _aligned(hypotheses, references)
     metrics = _metrics(language)
     values = {name: metric.corpus_score(hypotheses, [references]).score for name, metric in metrics.items()}
@@ -37,18 +37,18 @@ def score(hypotheses: Sequence[str], references: Sequence[str], language: str) -
 
 
 def chrf(hypotheses: Sequence[str], references: Sequence[str]) -> float:
-    """chrF++ alone, which needs no tokenizer."""
+    """Computes chrF++ alone, which needs no tokenizer."""
     hypotheses, references = _aligned(hypotheses, references)
     return CHRF(word_order=2).corpus_score(hypotheses, [references]).score
 
 
 def require_tokenizer(language: str) -> None:
-    """Fail now if BLEU in `language` needs a package that is not installed."""
+    """Raises now if BLEU in `language` needs a package that is not installed."""
     _bleu(language)
 
 
 def intervals(hypotheses: Sequence[str], references: Sequence[str], language: str) -> dict[str, float]:
-    """Half the width of each score's 95% confidence interval, by bootstrap resampling."""
+    """Returns half the width of each score's 95% confidence interval, by bootstrap resampling."""
     hypotheses, references = _aligned(hypotheses, references)
     # These are the command's resamples, drawn one at a time. Its own loop holds them all in memory, and
     # fails where some score exactly 0.
@@ -65,7 +65,7 @@ def intervals(hypotheses: Sequence[str], references: Sequence[str], language: st
 def paired(
     hypotheses: Sequence[str], baseline: Sequence[str], references: Sequence[str], language: str
 ) -> dict[str, float]:
-    """For each score, the paired bootstrap's p-value for the difference from `baseline`."""
+    """Returns each score's p-value for the difference from `baseline`, by paired bootstrap."""
     hypotheses, references = _aligned(hypotheses, references)
     baseline, _ = _aligned(baseline, references)
     metrics = _metrics(language)

@@ -33,7 +33,7 @@ _NEVER = -1e4
 
 @torch.no_grad()
 def write_ctranslate2(folder: Path, system: System, offer: Offer, *, int8: bool) -> None:
-    """It uses up the system's tensors."""
+    """Converts one route. It changes the system's tensors, so the system is unusable afterwards."""
     from ctranslate2.specs import TransformerSpec
 
     encoder, decoder = (system.models[name] for name in offer.route)
@@ -113,13 +113,13 @@ def _ban(banned: Sequence[int], head: Any) -> None:
 
 
 def _vocabulary(model: Model, rows: int, *, target: bool = False) -> list[str]:
-    """A token for each row of the embeddings, which often has spare ones."""
+    """Returns a token for each row of the embeddings, which often have spare rows."""
     tokens = {index: token for token, index in token_ids(model.tokenizer, target).items()}
     return [tokens.get(index, f"<unused:{index}>") for index in range(rows)]
 
 
 def _epsilon(*models: Model) -> float | None:
-    """CTranslate2 has one for all norms. Without it, each kind of norm gets its usual one."""
+    """Returns the one epsilon that CTranslate2 takes for all norms, or None for its defaults."""
     configs = (model.net.config for model in models)
     found = {getattr(c, "rms_norm_eps", None) or getattr(c, "layer_norm_epsilon", None) for c in configs}
     return found.pop() if len(found) == 1 else None

@@ -43,7 +43,7 @@ def joint_snippet(folder: str, text: str) -> str:
 
 
 def write_joint(folder: Path, system: System, framing: Framing) -> None:
-    """It uses up the system's tensors."""
+    """Saves two models as one network. It changes their tensors, so the system is unusable afterwards."""
     reader, writer = (system.models[name] for name in framing.route)
     if writer.net.config.sub_configs:
         raise _refusal(f"The halves of a {writer.family.name} model cannot be joined")
@@ -115,7 +115,7 @@ def _joint_tokenizer(framing: Framing, offset: int, rows: int) -> Any:
 
 
 def _as_codec(tokenizer: Any, codec: Codec) -> dict[str, Any]:
-    """A tokenizer's state, with the punctuation and the bytes that the run's codec adds."""
+    """Returns a tokenizer's state, with the punctuation and the bytes that the run's codec adds."""
     state = json.loads(tokenizer.backend_tokenizer.to_str())
     if codec.restores_bytes:
         with_byte_fallback(state)

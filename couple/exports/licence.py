@@ -34,7 +34,7 @@ class Licence:
 
 
 def licences_in(manifest: Manifest) -> list[Licence]:
-    """What each pretrained model's card states. A copy of NLLB without one is known by its tags."""
+    """Reads the licence from each pretrained model's card. NLLB without a card is known by its tags."""
     found = []
     for index, model in enumerate(manifest.models.values()):
         if model.source:
@@ -45,7 +45,7 @@ def licences_in(manifest: Manifest) -> list[Licence]:
 
 
 def public_name(source: Source) -> str:
-    """A hub name, or a folder's without the path to it."""
+    """Returns a hub name, or a folder's name without the path to it."""
     return source.name if source.revision else Path(source.name).name
 
 

@@ -17,7 +17,7 @@ NEW_TOKENS = 256
 
 
 def write_pretrained(folder: Path, model: Model, usual: Framing) -> None:
-    """A bare `generate` writes the target of `usual`."""
+    """Saves a model for transformers, set up so that a bare `generate` writes the target of `usual`."""
     net, control = model.net, model.config.control
     merge_adapters(net)
     # What a hub author put here never had an effect in couple, so it must have none after it.

@@ -30,7 +30,7 @@ def weightless(manifest: Manifest) -> Router:
 
 
 def offer(router: Router, route: Route, wanted: Direction | None = None) -> Offer | None:
-    """None for a route that translates nothing. `wanted` is its example, if it is given."""
+    """Describes what a route translates, with `wanted` as its example. Returns None if nothing."""
 
     def available(direction: Direction) -> bool:
         return router.serves(route, direction) and not router.obstacle(direction, route)
@@ -63,7 +63,7 @@ def trained_routes(router: Router) -> list[Route]:
 
 
 def chosen_direction(router: Router, source: str | None, target: str | None) -> Direction:
-    """A side that is left out is that of the only trained direction with the other side."""
+    """Completes --from and --to. A missing side is taken from the only trained direction that fits."""
     if source and target:
         return Direction(source, target)
     trained = [one for one in _translating(router) if best_match(source or target or "", [one[not source]])]
@@ -75,7 +75,7 @@ def chosen_direction(router: Router, source: str | None, target: str | None) -> 
 
 
 def usual_route(router: Router, format: str) -> Route:
-    """The only route that was trained to translate or, among several, the anchor's own."""
+    """Returns the only route that was trained to translate or, among several, the anchor's own."""
     translating = _translating(router)
     routes = sorted({route for own in translating.values() for route in own}) or trained_routes(router)
     own = Route(router.anchor, router.anchor)
@@ -117,7 +117,7 @@ def _obstacle(router: Router, route: Route, format: str) -> str | None:
 
 
 def _translating(router: Router) -> dict[Direction, list[Route]]:
-    """The trained directions, without denoising, and their routes."""
+    """Returns the trained directions, without denoising, and their routes."""
     trained = {Direction(*text.split(":")): routes for text, routes in router.manifest.trained.items()}
     return {
         one: list(map(router.parse_route, routes)) for one, routes in trained.items() if not one.denoising
@@ -125,7 +125,7 @@ def _translating(router: Router) -> dict[Direction, list[Route]]:
 
 
 def narrowed(saved: SystemState, route: Route) -> SystemState:
-    """With the route's models alone, their bodies and the anchor."""
+    """Keeps only the route's models, their bodies and the anchor."""
     models = saved.manifest.models
     needed = {saved.anchor, *route, *(models[name].body for name in route)}
     manifest = Manifest(models={name: model for name, model in models.items() if name in needed})

@@ -172,7 +172,7 @@ def writing(path: Path | None, total: int | None = None) -> Iterator[Callable[[l
 
 @contextmanager
 def _exiting_on_sigterm() -> Iterator[None]:
-    """By default that signal ends the process without a word."""
+    """Turns SIGTERM into SystemExit, so that a partial output is reported."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

@@ -26,7 +26,7 @@ def read(corpus: Corpus) -> Iterator[Row | Skipped]:
 
 
 def _readers(corpus: Corpus) -> list[Iterator[str]]:
-    """Each file's lines, or its segments if it is a test set in SGML."""
+    """Returns each file's lines, or its segments if it is a test set in SGML."""
     marked = (path for path in corpus.paths if sgml.recognises(preview(first_bytes(path), corpus.encoding)))
     segments = {path: sgml.segments(path, corpus.encoding) for path in marked}
     sgml.check_order(segments)
@@ -51,7 +51,7 @@ def _language(corpus: Corpus) -> str:
 def _check_ends(
     corpus: Corpus, line: int, texts: tuple[str | None, ...], readers: list[Iterator[str]]
 ) -> None:
-    """One file has ended before `line`. The others may go on with blank lines only."""
+    """Raises unless the other files have only blank lines left, once one has ended before `line`."""
     counts, more_text = [], False
     for text, reader in zip(texts, readers, strict=True):
         count = line - (text is None)

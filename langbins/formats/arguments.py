@@ -22,7 +22,7 @@ def from_arguments(
     columns: Mapping[str, str] = {},
     encoding: str | None = None,
 ) -> list[Corpus]:
-    """One corpus for each file or set of line-aligned files, in the order of their first files."""
+    """Returns a corpus for each file or set of line-aligned files, in the order of the arguments."""
     options = Corpus(
         languages=tuple(map(canonical, languages)),
         columns={name: canonical(language) for name, language in columns.items()},
@@ -38,12 +38,12 @@ def from_arguments(
 
 
 def listed(option: str | None) -> list[str]:
-    """The items of an option such as `--languages en,et`."""
+    """Splits an option such as `--languages en,et` into its items."""
     return [item.strip() for item in (option or "").split(",") if item.strip()]
 
 
 def named_columns(option: str | None) -> dict[str, str]:
-    """`--columns NAME=L,NAME=L`. A name may hold commas; a language cannot."""
+    """Parses `--columns NAME=L,NAME=L`. A name may hold commas; a language cannot."""
     pairs = re.findall(r"(.+?)=([^,=]+)(?:,|$)", option or "")
     if option is not None and (not pairs or ",".join(map("=".join, pairs)) != option.removesuffix(",")):
         raise InputError(f"--columns: {option!r} is not of the form NAME=L,NAME=L.")
@@ -59,7 +59,7 @@ def _corpus(group: list[File], options: Corpus) -> Corpus:
 
 
 def _with_needed_options(corpora: list[Corpus]) -> list[Corpus]:
-    """A corpus that an option does not fit is read without it, provided that it fits another."""
+    """Drops an option from each corpus that it does not fit, provided that it fits another."""
     chosen = []
     for corpus in corpora:
         fewer = [replace(corpus, columns={}), replace(corpus, languages=())]

@@ -40,7 +40,7 @@ def records(corpus: Corpus) -> Iterator[tuple[int, Record]]:
 
 
 def dataset_files(corpus: Corpus) -> list[tuple[str, Path]]:
-    """The files that hold a data set's rows, under names that do not change when it moves."""
+    """Lists the files that hold a data set's rows, under names that do not change when it moves."""
     folder = Path(corpus.name)
     if not folder.is_dir():
         with _dataset_errors(corpus):

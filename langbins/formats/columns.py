@@ -56,7 +56,7 @@ class Columns:
                 seen[column] = name
 
     def notes(self) -> Iterator[Note]:
-        """The columns that are not read, and those that are read on a guess."""
+        """Names the columns that are not read, and those that are read on a guess."""
         filled = [name for name, cells in self._sample.items() if cells and not self._is_group(name)]
         unknown = [name for name in self._unread_text() if name in filled and not _is_bookkeeping(name)]
         if unknown:
@@ -103,7 +103,7 @@ class Columns:
         return False
 
     def _by_role(self) -> dict[str, str]:
-        """Those of `languages` that no column is named after go to `source` and `target`, in this order."""
+        """Assigns the `languages` that no column is named after to `source` and `target`, in this order."""
         named = [column.language for column in map(self.get, self._sample) if column]
         missing = [language for language in self._corpus.languages if not serves(named, language)]
         roles = [name for name in self._sample if is_role(name) and not self.get(name)]
@@ -129,7 +129,7 @@ class Columns:
             raise self._error(f"only one column or key is named after a language ({name!r}: {language})")
 
     def _unread_text(self) -> list[str]:
-        """The columns of text that are not read, unless the user has said which are."""
+        """Lists the columns of text that are not read, unless the user has said which to read."""
         if self._corpus.languages or len(self._given) > 1:
             return []
         return [
@@ -164,7 +164,7 @@ def holds_identifiers(cells: Sequence[str]) -> bool:
 
 
 def _is_bookkeeping(name: str) -> bool:
-    """`alt` is not read either, but it may have been meant as Altai, so that is said."""
+    """Whether a column can go unread without a warning. `alt` cannot, since it may mean Altai."""
     language = None if is_role(name) else parse(name)
     return fold(name) in names.BOOKKEEPING and not (language and is_common(language))
 

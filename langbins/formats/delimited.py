@@ -97,13 +97,13 @@ def _quotes_all_tabs(head: list[str], separator: str) -> bool:
 
 
 def _regularity(rows: list[list[str]]) -> float:
-    """The share of rows that have the usual number of cells, if that is more than one."""
+    """Returns the share of rows that have the usual number of cells, or 0 for one column."""
     width = usual_width(rows)
     return sum(len(cells) == width for cells in rows) / len(rows) if width > 1 else 0.0
 
 
 def _sample(head: list[str], separator: str) -> list[list[str]]:
-    """The first rows under this separator. The head may end inside a cell, and quotes may be text."""
+    """Splits the first rows at this separator. The head may end inside a cell, and quotes may be text."""
     grid: list[Numbered] = []
     lines = enumerate(head)
     for number, line in lines:

@@ -22,7 +22,7 @@ class Header(NamedTuple):
 
 
 def find_header(corpus: Corpus, rows: Sequence[Cells]) -> Header | None:
-    """`rows` are the first that are not blank."""
+    """Finds the header among `rows`, a table's first rows that are not blank."""
     if not rows:
         return None
     # Only titles are above the first row of several cells, so less evidence is asked of it.
@@ -82,7 +82,7 @@ def _is_clear(corpus: Corpus, found: set[str]) -> bool:
 
 
 def _are_titles(above: Sequence[Cells], header: Cells) -> bool:
-    """Below many full rows, "he, ta" is an entry in a word list, and not Hebrew and Tamil."""
+    """Whether the rows above could be titles. Below many full rows, "he, ta" is a word list's entry."""
     return sum(len(_filled(cells)) >= len(_filled(header)) for cells in above) <= 3
 
 
@@ -110,7 +110,7 @@ def _is_one_column(rows: Sequence[Cells]) -> bool:
 
 
 def _languages(cells: Cells) -> set[str]:
-    """A capitalised word such as "Hei" is taken for a code only if that is a common one."""
+    """Returns the languages that the cells name. A word such as "Hei" counts only as a common code."""
     found = {cell.strip(): names.column_language(cell) for cell in cells}
     return {
         language

@@ -57,7 +57,7 @@ class _Walker:
             self._take(",")
 
     def _rows(self, depth: int) -> Iterator[tuple[int, Record]]:
-        """The rows in the array or object that comes next."""
+        """Yields the rows in the array or object that comes next."""
         if depth > MAX_DEPTH:
             raise self._too_deep()
         if self._take("["):
@@ -131,7 +131,7 @@ class _Walker:
                 raise self._error(f"not valid JSON (expected a comma or {closer})")
 
     def _decode(self) -> tuple[Any, int]:
-        """The next value and where it ends, without moving on."""
+        """Returns the next value and where it ends, without moving on."""
         self._peek()
         try:
             value, end = self._decoder.raw_decode(self._text, self._at)
@@ -152,7 +152,7 @@ class _Walker:
         return found
 
     def _peek(self) -> str:
-        """The next character that is not a space, with a whole row's length of text after it."""
+        """Returns the next character that is not a space, and buffers a whole row's length after it."""
         while True:
             if space := _SPACE.match(self._text, self._at):
                 self._advance(space.end())

@@ -9,7 +9,7 @@ from langbins.formats.names import parse_file_name
 
 
 def label_language(corpus: Corpus, label: str, line: int) -> str:
-    """The language of a label such as `EN-us`. `columns` gives a label another."""
+    """Returns the language of a label such as `EN-us`, unless `columns` gives it another."""
     language = languages.parse(label)
     for name, given in corpus.columns.items():
         if name.casefold() == label.casefold() or (language and languages.parse(name) == language):
@@ -25,7 +25,7 @@ def label_language(corpus: Corpus, label: str, line: int) -> str:
 def two_sides(
     corpus: Corpus, labels: Mapping[str, str | None], line: int, usual_source: str | None = None
 ) -> tuple[str, str]:
-    """Source and target, from the file's labels for them, else from `languages` and the file's name."""
+    """Returns source and target, from the file's labels, else from `languages` and the file's name."""
     source, target = (
         corpus.columns.get(side) or (label_language(corpus, label, line) if label else None)
         for side, label in labels.items()

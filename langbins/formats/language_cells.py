@@ -70,7 +70,7 @@ class Layout:
 
 
 def find_layout(corpus: Corpus, sample: Sample) -> Layout | None:
-    """None unless the names and the first cells show columns of languages. `columns` overrules those."""
+    """Returns the layout if the rows name their own languages, and `columns` is not given."""
     if corpus.columns:
         return None
     labels = _labels(sample)
@@ -90,7 +90,7 @@ def find_layout(corpus: Corpus, sample: Sample) -> Layout | None:
 
 
 def text_keys(keys: Iterable[str]) -> dict[int, str]:
-    """The keys that hold text, by side. Beside `text` or `source_text`, `source` says where it is from."""
+    """Finds the keys that hold text, by side. Beside `text`, `source` only says where it is from."""
     found: dict[int, str] = {}
     for key in sorted(keys, key=lambda key: (not _TEXT.search(_squashed(key)), _side(_TEXT, key) == _EITHER)):
         if (side := _side(_TEXT, key)) is not None and _squashed(key):
@@ -99,7 +99,7 @@ def text_keys(keys: Iterable[str]) -> dict[int, str]:
 
 
 def id_keys(keys: Sequence[str]) -> tuple[str, ...]:
-    """FLORES+ counts its ids from 0 in each split."""
+    """Finds the keys that identify a row. `split` is one, since FLORES+ counts from 0 in each split."""
     ids = [key for key in keys if _ID.fullmatch(_squashed(key))]
     return (ids[0], *(key for key in keys if key == "split")) if ids else ()
 
@@ -111,7 +111,7 @@ def is_label(key: str) -> bool:
 
 
 def guess_names(columns: Sequence[Sequence[str]]) -> dict[int, str]:
-    """Names for the columns of a table without a header, if some of them hold nothing but languages."""
+    """Names the columns of a table without a header, if some of them hold nothing but languages."""
     labels = [at for at, cells in enumerate(columns) if _mostly(_is_language, cells[1:] or cells, 0.6)]
     is_pair = _mostly(names.is_pair, columns[0][1:] or columns[0], 0.6)
     texts = [at for at, cells in enumerate(columns) if at not in labels and _is_text(cells)]
@@ -133,7 +133,7 @@ def guess_names(columns: Sequence[Sequence[str]]) -> dict[int, str]:
 
 
 def _labels(sample: Sample) -> dict[int, str]:
-    """The keys that hold languages, by side. Names such as `from` and `to` count only as a pair."""
+    """Finds the keys that hold languages, by side. Names such as `from` and `to` count only as a pair."""
     clear: dict[int, str] = {}
     vague: dict[int, str] = {}
     for key, cells in sample.items():
@@ -146,7 +146,7 @@ def _labels(sample: Sample) -> dict[int, str]:
 
 
 def _own_language(key: str, cells: Sequence[str]) -> str | None:
-    """The language that a column of text is named after. Keys under `id` are not Indonesian."""
+    """Returns the language that a column of text is named after. Keys under `id` are not Indonesian."""
     is_id = _ID.fullmatch(_squashed(key)) and not any(" " in cell for cell in cells)
     return names.column_language(key) if _is_text(cells) and not is_id else None
 
@@ -182,7 +182,7 @@ def _source_and_target(
 
 
 def _two_texts(sample: Sample, sides: Mapping[str, tuple[str | None, str | None]]) -> Layout:
-    """`sides` has for each text either the key of its label, or its language."""
+    """Builds a layout. `sides` has for each text either the key of its label, or its language."""
     texts = tuple(key for key in sample if key in sides)
     ordered = [sides[key] for key in texts]
     return Layout(
@@ -201,7 +201,7 @@ def _join(joined: Row, row: Row) -> Iterator[Skipped]:
 
 
 def _holds_pairs(key: str, cells: Sequence[str]) -> bool:
-    """Under `language`, `fr-CA` is one language. Under `direction`, it is two."""
+    """Whether a column holds directions. `fr-CA` is one under `direction`, but not under `language`."""
     if _PAIR.fullmatch(_squashed(key)):
         return _mostly(_pair, cells, 0.5)
     return is_label(key) and _mostly(
@@ -211,7 +211,7 @@ def _holds_pairs(key: str, cells: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=4096)
 def _pair(cell: str) -> tuple[str, str] | None:
-    """The languages of `en-de`, `en-pt_BR` or `en > de`. An underscore is the last separator to try."""
+    """Parses `en-de`, `en-pt_BR` or `en > de`. An underscore is the last separator to try."""
     for separator in (r"-?>|[-:|/→2]", "_"):
         for match in re.finditer(separator, cell[:80]):
             if (source := parse(cell[: match.start()])) and (target := parse(cell[match.end() :])):

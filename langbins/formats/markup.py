@@ -42,7 +42,7 @@ def root_name(text: str) -> str | None:
 
 
 def units(corpus: Corpus, root: str, *tags: str) -> Iterator[Element]:
-    """The elements with these names, in any namespace unless they have one. Each is freed after use."""
+    """Streams the elements with these names, in any namespace unless they have one, and frees each."""
     from lxml import etree
 
     blocks = _blocks(corpus, root)
@@ -67,7 +67,7 @@ def units(corpus: Corpus, root: str, *tags: str) -> Iterator[Element]:
 
 
 def text_of(element: Element | None, path: Path, breaks: Set[str] = frozenset()) -> str:
-    """A segment's text, without its inline markup. `breaks` are the ids of codes that part two words."""
+    """Returns a segment's text without its markup. `breaks` are the ids of codes that part two words."""
     if element is None:
         return ""
     text = "".join(_pieces(element, path, breaks, depth=0))
@@ -77,7 +77,7 @@ def text_of(element: Element | None, path: Path, breaks: Set[str] = frozenset())
 
 
 def is_break(code: Element) -> bool:
-    """Without a space in its place, the words on both sides of a line break would be one."""
+    """Whether a code stands for a line break or a tab, and so has to become a space."""
     kinds = {code.get("type"), code.get("ctype"), code.get("subType")}
     content = code.text or code.get("equiv-text") or code.get("equiv") or ""
     return bool(kinds & _BREAK_TYPES or BREAK.match(content))
@@ -88,7 +88,7 @@ def local_name(element: Element) -> str:
 
 
 def _blocks(corpus: Corpus, root: str) -> Iterator[str]:
-    """Decoded here, and without the declaration, which an editor leaves as it was when it re-encodes."""
+    """Yields the decoded file without its declaration, which editors leave stale when they re-encode."""
     path = corpus.paths[0]
     blocks = read_blocks(path, corpus.encoding or declared_encoding(path, ENCODING))
     head = _DECLARATION.sub(lambda match: "\n" * match[0].count("\n"), next(blocks, ""))
@@ -133,7 +133,7 @@ def _pieces(element: Element, path: Path, breaks: Set[str], depth: int) -> Itera
 
 
 def _character(code: Element) -> str:
-    """memoQ writes line breaks, tabs and special characters as codes of its own."""
+    """Returns the character for one of memoQ's codes: a line break, a tab or a special character."""
     match = _MEMOQ_CODE.match(code.text or "")
     if not match:
         return ""

@@ -22,7 +22,7 @@ _KEY = re.compile(r"\d+|[a-z]+[A-Z]\w*|\S*\w[_.:/-]+\w\S*")
 
 
 def without_errors(units: Iterator[Unit]) -> Iterator[Unit]:
-    """A table's rows without the cells in which a formula has failed."""
+    """Leaves out of a table's rows the cells in which a formula has failed."""
     for unit in units:
         if not isinstance(unit, Row) or _ERRORS.isdisjoint(map(str.strip, unit.texts.values())):
             yield unit
@@ -32,7 +32,7 @@ def without_errors(units: Iterator[Unit]) -> Iterator[Unit]:
 
 
 def without_ranges(units: Iterator[Unit]) -> Iterator[Unit]:
-    """`<range>` says that a verse is part of the one before, which then holds more than its translations."""
+    """Leaves out verses that do not match because `<range>` joins some to the verse before."""
     last: Unit | None = None
     ranges: list[Row] = []
     for unit in chain(units, [None]):
@@ -50,7 +50,7 @@ def without_ranges(units: Iterator[Unit]) -> Iterator[Unit]:
 
 
 def warning_of_keys(units: Iterator[Unit]) -> Iterator[Unit]:
-    """Some localisation files have keys such as `menu.open` where others have the source text."""
+    """Adds a warning if the sources are mostly keys, such as `menu.open`, instead of text."""
     first = list(islice(units, SAMPLE_ROWS))
     pairs = [[*unit.texts.items()] for unit in first if isinstance(unit, Row)]
     keys = [side for side, (_, target) in pairs if _KEY.fullmatch(side[1][:200]) and side[1] != target]
@@ -78,6 +78,6 @@ def _verses(rows: Sequence[Row]) -> Iterator[Unit]:
 
 
 def _narrowed(row: Row, languages: Sequence[str]) -> list[Row]:
-    """The row with only these texts, unless no pair is left of it."""
+    """Returns the row with only these texts, or nothing if no pair is left of it."""
     texts = {code: text if code in languages else "" for code, text in row.texts.items()}
     return [row._replace(texts=texts)] if len(languages) >= min(len(texts), 2) else []

@@ -64,7 +64,7 @@ def _pairs(entry: polib.POEntry, forms: tuple[int, int]) -> list[tuple[str, str]
 
 
 def _plural_forms(header: str) -> tuple[int, int]:
-    """The forms for one and for three: form 0 is Arabic's zero, and the form for two is often a dual."""
+    """Finds the forms for one and for three. Form 0 is Arabic's zero, and that for two is often a dual."""
     rule = re.search(r"plural\s*=([^;\n]+)", _field(header, "Plural-Forms") or "")
     try:
         form = gettext.c2py(rule[1] if rule else "n != 1")
@@ -84,7 +84,7 @@ def _field(header: str, name: str) -> str | None:
 
 
 def entries(corpus: Corpus) -> Iterator[tuple[int, polib.POEntry]]:
-    """The entries and headers, each with the line of its first string. Comments are not kept."""
+    """Yields the entries and headers, each with the line of its first string, without comments."""
     path = corpus.paths[0]
     encoding = corpus.encoding or declared_encoding(path, CHARSET)
     lines = [_plain(line.strip(), encoding) for line in read_lines(path, encoding)]
@@ -100,7 +100,7 @@ def entries(corpus: Corpus) -> Iterator[tuple[int, polib.POEntry]]:
 
 
 def _plain(line: str, encoding: str | None) -> str:
-    """The line as polib takes it: it knows few comments, no octal escapes, and no unclosed string."""
+    """Rewrites a line for polib, which knows few comments, no octal escapes and no unclosed string."""
 
     def characters(escapes: re.Match[str]) -> str:
         data = escapes[0].encode().decode("unicode_escape").encode("latin-1")

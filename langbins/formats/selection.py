@@ -49,7 +49,7 @@ def select(corpus: Corpus, units: Iterable[Unit]) -> Iterator[Unit]:
 
 
 def _source(language: str, offered: tuple[str, ...], wanted: tuple[str, ...]) -> str | None:
-    """`en` takes `en-GB` text and the reverse, but `en-US` does not, and no text serves two languages."""
+    """Finds the offered code for `language`. `en` and `en-GB` serve each other, but two regions do not."""
     if language in offered:
         return language
     free = [

@@ -40,7 +40,7 @@ def without_blank_rows(grid: Iterable[Numbered]) -> Iterator[Numbered]:
 
 
 def usual_width(rows: Iterable[Cells]) -> int:
-    """The commonest number of cells in rows that have several."""
+    """Returns the commonest number of cells in rows that have several."""
     widths = Counter(sorted(len(cells) for cells in rows if len(cells) > 1))
     return widths.most_common(1)[0][0] if widths else 1
 
@@ -77,7 +77,7 @@ def _with_language_columns(
 def _with_language_cells(
     corpus: Corpus, first: list[Numbered], rest: Iterator[Numbered], found: Header | None
 ) -> Iterator[Unit] | None:
-    """None unless the rows name their own languages, under a header or without one."""
+    """Reads rows that name their own languages, with or without a header. Else it returns None."""
     top = [cells for _, cells in first]
     width = usual_width(top)
     headers = [(row + 1, cells) for row, cells in enumerate(top[: MAX_TITLE_ROWS + 1]) if len(cells) >= width]
@@ -106,7 +106,7 @@ def _titles(rows: Iterable[Numbered]) -> Iterator[Skipped]:
 
 
 def _fitted(rows: Iterable[Numbered], width: int) -> Iterator[Numbered | Skipped]:
-    """The rows, with at least `width` cells each."""
+    """Pads the rows to `width` cells, and skips those that have more."""
     for line, cells in rows:
         if len(cells) > width and any(map(str.strip, cells[width:])):
             # A separator inside a text has shifted the cells after it, and there is no telling which.
@@ -174,7 +174,7 @@ def _by_number(corpus: Corpus, width: int, sample: Sequence[Cells], place: str) 
 
 
 def _in_order(corpus: Corpus, width: int, sample: Sequence[Cells], place: str) -> Layout:
-    """`languages` name the first columns of text. Row numbers, keys and empty columns are passed over."""
+    """Assigns `languages` to the first columns of text, past row numbers, keys and empty columns."""
     count = len(corpus.languages)
     if corpus.columns:
         raise InputError(

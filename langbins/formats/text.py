@@ -37,17 +37,17 @@ _NOT_TEXT = {
 
 
 def read_lines(source: Source, encoding: str | None = None) -> Iterator[str]:
-    """Lines without their ends. Only a line feed ends a line, unless a file has carriage returns alone."""
+    """Yields lines without their ends. Only LF ends a line, unless a file has carriage returns alone."""
     return chain.from_iterable(_line_blocks(source, encoding))
 
 
 def read_text(path: Source, encoding: str | None = None) -> str:
-    """A whole small file, with line feeds for line ends."""
+    """Reads a whole small file, with line feeds for line ends."""
     return "".join(read_blocks(path, encoding)).replace("\r\n", "\n")
 
 
 def read_blocks(source: Source, encoding: str | None = None) -> Iterator[str]:
-    """Decoded pieces of any size, each as soon as it is there."""
+    """Yields decoded pieces of any size, each as soon as it is there."""
     chunks = _read_bytes(source)
     head = next(chunks, b"")
     if kind := next((kind for magic, kind in _NOT_TEXT.items() if re.match(magic, head)), None):
@@ -73,12 +73,12 @@ def first_bytes(path: Path) -> bytes:
 
 
 def preview(head: bytes, encoding: str | None = None) -> str:
-    """A file's first bytes as text that is good enough to tell its format by."""
+    """Decodes a file's first bytes well enough to tell its format."""
     return head.decode(_encoding(head, encoding), "replace").lstrip("\ufeff")
 
 
 def declared_encoding(path: Path, declaration: bytes) -> str | None:
-    """The encoding that group 1 of this pattern finds in the file's head, if that can be true."""
+    """Returns the encoding that group 1 of this pattern finds in the file's head, if it can be true."""
     with suppress(LookupError):
         # The pattern matched single bytes, so this is no UTF-16, whatever it says.
         if match := re.search(declaration, first_bytes(path)):
@@ -120,7 +120,7 @@ def _read_bytes(source: Source) -> Iterator[bytes]:
 
 
 def _encoding(head: bytes, given: str | None) -> str:
-    """A byte order mark overrules the given encoding, and plain UTF-8 overrules a single-byte code page."""
+    """Picks the encoding. A byte order mark overrules the given one, and plain UTF-8 a code page."""
     from charset_normalizer import from_bytes
 
     try:

@@ -23,7 +23,7 @@ def is_word_list(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def header_names(languages: Sequence[str], row: Sequence[str]) -> list[str]:
-    """The first row in the words of other headers, or blank if it is an entry."""
+    """Returns the first row in the words of other headers, or blank cells if it is an entry."""
     cells, others = row[:2], row[2:]
     found = [names.column_language(cell) or "" for cell in cells]
     if _is_entry(languages, list(map(str.strip, cells)), found):

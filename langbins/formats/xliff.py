@@ -61,7 +61,7 @@ def _rows(corpus: Corpus) -> Iterator[Row | Skipped]:
 
 
 def _segments(unit: Element, corpus: Corpus, breaks: Set[str]) -> Iterator[_Segment]:
-    """A unit's marked segments, or the whole unit if either side has none."""
+    """Returns a unit's marked segments, or the whole unit if either side has none."""
     source, target, path = unit.find("{*}source"), unit.find("{*}target"), corpus.paths[0]
     sources, targets = _marked(unit.find("{*}seg-source")), _marked(target)
     statuses = {status.get("id"): status for status in unit.iter(_TRADOS + "seg")}
@@ -110,7 +110,7 @@ def _unusable(unit: Element, segment: _Segment) -> str | None:
 
 
 def _unconfirmed(corpus: Corpus, unit: Element, segment: _Segment) -> str | None:
-    """These tools keep their own status in place of XLIFF's `state`."""
+    """Reads the status that Trados, memoQ and Phrase keep in place of XLIFF's `state`."""
     if segment.trados is None:
         confirmed = unit.get(_MEMOQ + "status", "Confirmed").endswith(_MEMOQ_CONFIRMED)
         confirmed = confirmed and unit.get(_PHRASE + "confirmed") not in ("0", "false")
