@@ -218,7 +218,7 @@ class Recipe:
         if self.improved or not self.method.freezes:
             return models
         derive: dict[str, Any] = {"from": anchor} | like
-        if addition.effort is Effort.best and any(
+        if addition.effort is not Effort.quick and any(
             base.anchor_can_read(one.source) for one in self.directions
         ):
             derive["adapt_encoder"] = True

@@ -81,7 +81,9 @@ def translate(
     elif column is not None:
         raise InputError("--column picks a column of a table. Give that table as --document.")
     direction = Direction(canonical(source), canonical(target))
-    decoding = Decoding(beams, split, protect, keep_layout=bool(document), alternatives=alternatives)
+    decoding = Decoding(
+        beams, split, protect, keep_layout=bool(document), alternatives=alternatives, mend=protect
+    )
     if several and (input_file == Path("-") or Input(input_file).is_stream):
         raise InputError("Several processes cannot share a pipe or a terminal. Give a file as --input.")
     options.fan_out(context, processes)

@@ -28,6 +28,8 @@ class Search:
     banned: tuple[int, ...] = ()
     # Tokens that end a hypothesis as `end` does, such as a chat model's end of turn.
     other_ends: tuple[int, ...] = ()
+    # The length of the n-grams that a hypothesis may hold only once, or 0.
+    unrepeated: int = 0
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,10 @@ def beam_search(stepper: Stepper, start: Tensor, caps: Sequence[int], search: Se
 
     while len(rows):
         length = written.shape[1] + 1
-        log_probs = _log_probs(stepper.advance(tokens.to(device)), banned, ends)
+        logits = stepper.advance(tokens.to(device))
+        if 0 < search.unrepeated < length:
+            _forbid_repeats(logits, written.to(device), search.unrepeated)
+        log_probs = _log_probs(logits, banned, ends)
         sums, parents, tokens = _candidates(log_probs, running, search.beams)
         stops = (tokens == search.end) | (limits <= length)[:, None]
 
@@ -88,6 +93,13 @@ def beam_search(stepper: Stepper, start: Tensor, caps: Sequence[int], search: Se
         if len(rows):
             stepper.keep(parents)
     return [best_of(sorted(outputs, key=lambda output: -output.score)[: search.beams]) for outputs in found]
+
+
+def _forbid_repeats(logits: Tensor, written: Tensor, size: int) -> None:
+    """Rules out each token that would complete an n-gram which its beam holds already."""
+    ngrams = written.unfold(1, size, 1)
+    recurs = (ngrams[:, :, :-1] == written[:, None, 1 - size :]).all(2)
+    logits.scatter_add_(1, ngrams[:, :, -1], torch.where(recurs, -math.inf, 0.0).to(logits.dtype))
 
 
 def _log_probs(logits: Tensor, banned: Tensor, ends: Tensor) -> Tensor:

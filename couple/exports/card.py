@@ -155,12 +155,12 @@ class Card:
 def _other_directions(router: Router, offer: Offer) -> Iterator[str]:
     """Changes to the example for each other source, target and variety."""
     (source, target), route = offer.example, offer.route
-    encoder, decoder = (router.tokenizers[name] for name in route)
-    controls = Controls(encoder, decoder)
-    usual = controls.of(router.framing(offer.example, route))
+    example = router.framing(offer.example, route)
+    controls = Controls(example)
+    usual = controls.of(example)
     cases: list[tuple[Direction, str | None]] = [(Direction(code, target), None) for code in offer.reads]
     for code in offer.writes:
-        cases += [(Direction(source, code), variety) for variety in [None, *decoder.varieties(code)]]
+        cases += [(Direction(source, code), variety) for variety in [None, *example.decoder.varieties(code)]]
     lines = []
     for direction, variety in cases:
         own = controls.of(router.framing(direction, route, variety=variety))

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from couple.models.framing import Framing, ModelTokenizer
+from couple.models.framing import Framing
 from couple.runs.artifact import TOKENIZERS
+from couple.text.copying import word_pattern
 from couple.vocab.tokens import token_ids
 from langbins.directions import Direction
 from langbins.languages import english_name
@@ -34,12 +35,14 @@ opening = torch.tensor([tokenizer.convert_tokens_to_ids(start)])
 output = model.generate(
     ids, decoder_input_ids=opening, decoder_start_token_id=int(opening[0, 0]), num_beams=4
 )
-print(tokenizer.decode(output[0, len(start) :], skip_special_tokens=True))
+translation = tokenizer.decode(output[0, len(start) :], skip_special_tokens=True)
+{printing}
 """
 _TRANSFORMERS_CONTINUING = """\
 ids = torch.tensor([tokenizer.convert_tokens_to_ids(before + pieces + after + start)])
 output = model.generate(ids, attention_mask=torch.ones_like(ids), num_beams=4)
-print(tokenizer.decode(output[0, ids.shape[1] :], skip_special_tokens=True))
+translation = tokenizer.decode(output[0, ids.shape[1] :], skip_special_tokens=True)
+{printing}
 """
 
 _CTRANSLATE2 = """\
@@ -57,13 +60,25 @@ tokens = before + pieces + after
 _CTRANSLATE2_DECODING = """\
 [result] = ctranslate2.Translator({folder}).translate_batch([tokens], [{given}], beam_size=4{ending})
 ids = writer.convert_tokens_to_ids(result.hypotheses[0][len(start) - 1 :])
-print(writer.decode(ids, skip_special_tokens=True))
+translation = writer.decode(ids, skip_special_tokens=True)
+{printing}
 """
 _CTRANSLATE2_CONTINUING = """\
 generator = ctranslate2.Generator({folder})
 [result] = generator.generate_batch([tokens + start], beam_size=4, include_prompt_in_result=False{ending})
-print(writer.decode(result.sequences_ids[0], skip_special_tokens=True))
+translation = writer.decode(result.sequences_ids[0], skip_special_tokens=True)
+{printing}
 """
+
+_LABEL = """\
+# The model copies a name or a number by its label: it reads "Z1 Windhoek", and writes "Z1".
+import regex
+numbers = {}
+labelled = regex.sub(copyable, lambda m: f"Z{numbers.setdefault(m[0], len(numbers) + 1)} {m[0]}", text)"""
+_RESTORE = """\
+words = {f"Z{number}": word for word, number in numbers.items()}
+words |= {f"Y{number}": regex.sub(r"^\\p{Ll}+", "", word) for word, number in numbers.items()}
+print(regex.sub(r"[ZY]\\d+", lambda m: words.get(m[0], ""), translation))"""
 
 _CUT_INTO_BYTES = """\
 # The tokenizer's class leaves out the bytes in which the model spells a rare character.
@@ -92,6 +107,7 @@ def for_transformers(folder: str, framing: Framing) -> str:
         cutting=_cutting(framing, "tokenizer", "tokenizer"),
         text=_text(framing.direction),
         frame=_frame(framing),
+        printing=_RESTORE if framing.copies else "print(translation)",
         folder=literal(folder),
     )
 
@@ -101,6 +117,7 @@ def for_ctranslate2(folder: str, framing: Framing, *, starts_itself: bool) -> st
     return (_CTRANSLATE2 + _CTRANSLATE2_WRITING[framing.source_as]).format(
         text=_text(framing.direction),
         frame=_frame(framing),
+        printing=_RESTORE if framing.copies else "print(translation)",
         folder=literal(folder),
         cutting=_cutting(framing, "reader", "writer"),
         ending=f", end_token={literal(_ends(framing))}" if framing.decoder.control.other_ends else "",
@@ -111,17 +128,21 @@ def for_ctranslate2(folder: str, framing: Framing, *, starts_itself: bool) -> st
 
 
 class Controls:
-    """Spells out the frames of one route."""
+    """Spells out what differs between the directions of the route that `example` is on."""
 
-    def __init__(self, encoder: ModelTokenizer, decoder: ModelTokenizer) -> None:
+    def __init__(self, example: Framing) -> None:
+        self._copies = example.copies
         self._source, self._target = (
             {index: token for token, index in token_ids(tokenizer.tokenizer, target).items()}
-            for tokenizer, target in ((encoder, False), (decoder, True))
+            for tokenizer, target in ((example.encoder, False), (example.decoder, True))
         )
 
     def of(self, framing: Framing) -> dict[str, str]:
         source, target = framing.source, framing.target
-        return {
+        copyable = "(?!)" if framing.label_script is None else word_pattern(framing.label_script)
+        return (
+            {"copyable": f'r"{copyable}"'} if self._copies and not framing.direction.denoising else {}
+        ) | {
             "before": literal([self._source[index] for index in source.prefix]),
             "after": literal([self._source[index] for index in source.suffix]),
             "start": literal([self._target[index] for index in target.prefix]),
@@ -134,13 +155,17 @@ def literal(value: str | Sequence[str] | Mapping[str, str]) -> str:
 
 def _cutting(framing: Framing, reader: str, writer: str) -> str:
     """Code that cuts `text` into `pieces` as the codec does, where the stock tokenizer does not."""
-    codec, text, lines = framing.encoder.source, "text", []
+    codec, text, lines = (
+        framing.encoder.source,
+        "labelled" if framing.copies else "text",
+        [_LABEL] * framing.copies,
+    )
     if codec.folding:
         lines += [
             "# The punctuation that the model lacks.",
             f"plain = str.maketrans({literal(codec.folding)})",
         ]
-        text = '" ".join(text.translate(plain).split())'
+        text = f'" ".join({text}.translate(plain).split())'
     if codec.context:
         lines += [f"pieces = {reader}.tokenize({literal(codec.context)} + {text})[{len(codec.context_ids)}:]"]
     else:
@@ -156,7 +181,7 @@ def _ends(framing: Framing) -> list[str]:
 
 
 def _frame(framing: Framing) -> str:
-    controls = Controls(framing.encoder, framing.decoder).of(framing)
+    controls = Controls(framing).of(framing)
     return "\n".join([f"# {framing.direction}", *(f"{name} = {tokens}" for name, tokens in controls.items())])
 
 

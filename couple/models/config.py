@@ -62,6 +62,9 @@ class TrainingHistory(BaseModel, extra="forbid"):
     # By written language: how many target tokens a source token gave. It widens the length cap.
     # "into et" holds for this model's encoder with another's decoder.
     stretch: dict[str, float] = {}
+    # The languages that it reads with copy labels, and those that it writes with them, each with its script.
+    reads_labels: list[str] = []
+    writes_labels: dict[str, str] = {}
 
 
 class Manifest(BaseModel, extra="forbid"):

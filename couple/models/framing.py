@@ -1,15 +1,19 @@
 """The control ids round a text, for one direction on one route."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import regex
 
+from couple.decoding.constraint import Constraint
 from couple.families.control import SOURCE_END, ControlTokens, Ids, SourceAs
 from couple.pretrained.load_cache import once
 from couple.spec.values import suggestion
+from couple.text.copying import Labelled
 from couple.vocab import Codec
+from couple.vocab.tokens import SPACE, token_ids
 from langbins.directions import Direction, Route
 from langbins.errors import InputError
 from langbins.languages import best_match, english_name
@@ -41,6 +45,14 @@ class ModelTokenizer:
         if hasattr(self.tokenizer, "spm_target"):
             return Codec(self.tokenizer, target=True, rules=self.control.text_rules)
         return self.source
+
+    @cached_property
+    def number_openers(self) -> Ids:
+        """The tokens that begin a word with a digit. Ġ is the space of a byte-level vocabulary."""
+        opens = regex.compile(rf"[{SPACE}Ġ]\p{{P}}?\d").match
+        return tuple(
+            sorted(index for piece, index in token_ids(self.tokenizer, True).items() if opens(piece))
+        )
 
     def reads(self, language: str) -> str | None:
         """The model's own code for a language that it reads."""
@@ -96,6 +108,22 @@ class Framing:
     source: Frame
     target: Frame
     source_as: SourceAs
+    # The script of the names that get copy labels: empty for numbers alone, and None for no labels.
+    label_script: str | None = None
+    constraint: Constraint = field(default_factory=Constraint)
+
+    @property
+    def copies(self) -> bool:
+        return self.label_script is not None
+
+    @property
+    def forbidden(self) -> Ids:
+        """The tokens that the constraint rules out."""
+        return self.decoder.number_openers if self.constraint.no_numbers else ()
+
+    def labelled(self, source: str) -> Labelled:
+        """A source text as the encoder reads it."""
+        return Labelled(source) if self.label_script is None else Labelled.of(source, self.label_script)
 
     @property
     def source_room(self) -> int:

@@ -108,6 +108,8 @@ def carry_over(earlier: Manifest, names: Mapping[str, str], manifest: Manifest) 
         if learned := earlier.experience.get(old):
             known = manifest.experience.setdefault(new, learned.model_copy(deep=True))
             known.skills = sorted({*known.skills, *learned.skills})
+            known.reads_labels = sorted({*known.reads_labels, *learned.reads_labels})
+            known.writes_labels |= learned.writes_labels
             for language, ratio in learned.stretch.items():
                 known.stretch[language] = max(known.stretch.get(language, ratio), ratio)
     for direction, routes in earlier.trained.items():

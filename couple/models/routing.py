@@ -8,6 +8,7 @@ from couple.families.control import SourceAs
 from couple.models.config import Manifest, Side, TrainingHistory
 from couple.models.framing import Framing, ModelTokenizer, source_frame, target_frame
 from couple.spec.values import split_pair, suggestion
+from couple.text.names import capitalises_nouns, usual_script
 from langbins.directions import Direction, Route
 from langbins.errors import InputError
 from langbins.languages import near
@@ -65,12 +66,46 @@ class Router:
     ) -> Framing:
         encoder, decoder = (self.tokenizers[name] for name in route)
         source = source_frame(encoder, decoder, direction, machine_made)
-        target = target_frame(decoder, direction.target, variety)
-        return Framing(direction, route, encoder, decoder, source, target, self.source_as(route))
+        target, script = target_frame(decoder, direction.target, variety), self.label_script(direction, route)
+        # A model that learned its labels on another source language would take German's nouns for names.
+        if script and capitalises_nouns(direction.source) and self.status(direction, route) != "trained":
+            script = ""
+        return Framing(direction, route, encoder, decoder, source, target, self.source_as(route), script)
 
     def source_as(self, route: Route) -> SourceAs:
         """How the route's writer gets the source."""
         return self.manifest.models[route.decoder].control.source_as
+
+    def label_script(self, direction: Direction, route: Route) -> str | None:
+        """The script of the names that get copy labels, or None for a route that takes no labels."""
+        own = [name for name in route if self.manifest.models[name].has_own_vocabulary]
+        if not own or direction.denoising or self._lacking_labels(direction, route):
+            return None
+        target = self._own(direction, route).target
+        return self._history(route.decoder).writes_labels.get(target, usual_script(target))
+
+    def learn_labels(self, direction: Direction, route: Route, script: str, fresh: Collection[str]) -> None:
+        """Notes that the `fresh` models of a route learn copy labels, unless its other model never did."""
+        source, target = self._own(direction, route)
+        if not self._lacking_labels(direction, route).issubset(fresh):
+            return
+        if route.encoder in fresh:
+            reader = self._experience(route.encoder)
+            reader.reads_labels = sorted({*reader.reads_labels, source})
+        if route.decoder in fresh:
+            self._experience(route.decoder).writes_labels[target] = script
+
+    def _lacking_labels(self, direction: Direction, route: Route) -> set[str]:
+        """The route's models that have their own vocabulary and never learned labels in this language."""
+        known = self._history(route.encoder).reads_labels, self._history(route.decoder).writes_labels
+        return {
+            name
+            for name, language, languages in zip(route, self._own(direction, route), known, strict=True)
+            if self.manifest.models[name].has_own_vocabulary and language not in languages
+        }
+
+    def _history(self, name: str) -> TrainingHistory:
+        return self.manifest.experience.get(name, TrainingHistory())
 
     def bridges(self, route: Route) -> list[tuple[str, Side]]:
         """The bridges that a route crosses, in order."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from couple.models.framing import Framing
 from couple.models.system import System
+from couple.prepare.copy_labels import labelled_columns, teach_labels
 from couple.prepare.corpora import Entry, cleaning_of
 from couple.prepare.spelling import spelling_of
 from couple.spec.schema import Spec, Stage
@@ -27,22 +28,24 @@ class Binner:
     ) -> None:
         self._spec, self._system, self._train, self._valid = spec, system, train, valid
         # The directions of a multi-way corpus share each column's ids, in memory as on the disk.
-        self._tokens = cache(store.tokens)
+        self._store, self._tokens = store, cache(store.tokens)
         self._spelling, self._words = cache(spelling_of), cache(Words)
         self._bins: dict[tuple[Direction, Route, tuple[Entry, ...]], Bin] = {}
         self.drops: list[Drop] = [drop for entry in train for drop in entry.table.skipped]
         # Directions that were asked for and are not trained, with the reason.
         self.skipped: dict[Direction, str] = {}
 
+    def teach_labels(self, stage: Stage, trained: Collection[str]) -> None:
+        """Chooses the routes of a stage that learn copy labels. It precedes the bins of every stage."""
+        fresh = [name for name, model in self._spec.models.items() if model.new or model.derive]
+        for direction, entries in self._wanted(stage).items():
+            for route in self._routes(direction, trained):
+                teach_labels(self._system.router, direction, route, [each.table for each in entries], fresh)
+
     def bins(self, stage: Stage, trained: Collection[str]) -> list[Bin]:
         """The bins of a stage that trains these parameters."""
-        wanted: dict[Direction, list[Entry]] = {}
-        for entry in self._train:
-            for direction in directions_in(entry.table):
-                if self._wants(entry, stage, direction):
-                    wanted.setdefault(direction, []).append(entry)
         bins = []
-        for direction, entries in wanted.items():
+        for direction, entries in self._wanted(stage).items():
             bins += self._filled(direction, self._routes(direction, trained), tuple(entries))
         return [bin_ for bin_ in bins if len(bin_)]
 
@@ -75,6 +78,14 @@ class Binner:
             f"{entry.table.name} holds {', '.join(entry.table.columns) or 'no text'}" for entry in self._train
         )
         return f'No training corpus offers it: {held}. Monolingual text trains a direction such as "et:et".'
+
+    def _wanted(self, stage: Stage) -> dict[Direction, list[Entry]]:
+        wanted: dict[Direction, list[Entry]] = {}
+        for entry in self._train:
+            for direction in directions_in(entry.table):
+                if self._wants(entry, stage, direction):
+                    wanted.setdefault(direction, []).append(entry)
+        return wanted
 
     def _wants(self, entry: Entry, stage: Stage, direction: Direction) -> bool:
         own, made = entry.spec.directions, entry.spec.translate
@@ -122,8 +133,11 @@ class Binner:
         """One for each variety that the decoder has a tag for, and one for the other rows."""
         router, table, most = self._system.router, entry.table, self._spec.training.max_tokens
         source_column, target_column = (table.columns[language] for language in direction)
-        source = self._tokens(source_column, router.tokenizers[route.encoder].source)
-        target = self._tokens(target_column, router.tokenizers[route.decoder].target)
+        script, columns = router.label_script(direction, route), (source_column, target_column)
+        if script is not None:
+            columns = labelled_columns(self._store, table, direction, script)
+        source = self._tokens(columns[0], router.tokenizers[route.encoder].source)
+        target = self._tokens(columns[1], router.tokenizers[route.decoder].target)
         short = np.maximum(source.lengths, target.lengths)[kept.rows] <= most
         kept = within(table, direction, kept.rows, short, f"over max_tokens ({most})")
         self._count(kept.drops)

@@ -190,6 +190,9 @@ def prepare(
 
     binner = Binner(spec, system, train, valid, store)
     trained = [trained_parameters(spec, system, index) for index in range(len(spec.stages()))]
+    if spec.training.copy_labels and not saved:
+        for stage, own in zip(spec.stages(), trained, strict=True):
+            binner.teach_labels(stage, own)
     bins = list(map(binner.bins, spec.stages(), trained))
     binner.require_all_used([bin_ for own in bins for bin_ in own])
     if [] in bins:

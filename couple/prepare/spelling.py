@@ -4,8 +4,8 @@ import numpy as np
 import regex
 
 from couple.models.framing import ModelTokenizer
-from couple.models.stand_ins import TAUGHT
 from couple.text.spans import UNSPACED
+from couple.text.stand_ins import TAUGHT
 from couple.vocab.tokens import SPACE, token_ids
 from langbins.plan.substitution import Spelling
 

@@ -15,9 +15,12 @@ from couple.spec.schema import Spec
 # What format 1 did where a spec lacks the key.
 SPEC_1: dict[str, Any] = {
     "models.*.derive.adapt_encoder": False,
+    "training.copy_labels": False,
 }
 # What format 1 did where a manifest (system.json) lacks the key.
 MANIFEST_1: dict[str, Any] = {
+    "experience.*.reads_labels": [],
+    "experience.*.writes_labels": {},
     "models.*.adapts_encoder": False,
     "models.*.signals.other_ends": [],
     "models.*.signals.ends_source": True,

@@ -233,6 +233,7 @@ class Training(Section):
     max_tokens: Count = 512
     temperature: Rate = 1.0
     stand_ins: Probability = 0.05
+    copy_labels: bool = True
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 1
 
     tokens_per_sub_batch: Count | None = None

@@ -166,8 +166,11 @@ class Validator:
         """A pair that the models have no positions for is translated in pieces, and has no loss."""
         examples = []
         for framing, rows in references.by_framing(self._system.router, route):
-            sources = framing.encoder.source.encode([references.sources[row] for row in rows])
-            targets = framing.decoder.target.encode([references.targets[row] for row in rows])
+            read = {row: framing.labelled(references.sources[row]) for row in rows}
+            sources = framing.encoder.source.encode([read[row].text for row in rows])
+            targets = framing.decoder.target.encode(
+                [read[row].target(references.targets[row]) for row in rows]
+            )
             examples += [
                 Example(
                     framing.source.around(source), framing.target.around(target), len(framing.target.prefix)

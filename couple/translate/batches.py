@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from couple.decoding.constraint import Constraint
 from couple.decoding.search import Output
 from couple.decoding.steppers import length_cap
 from couple.distributed.group import ProcessGroup
 from couple.models.framing import Framing
 from couple.models.routing import Router
 from couple.text import sentences
-from couple.translate.jobs import Answers, Hypothesis
+from couple.text.copying import Labelled
+from couple.translate.jobs import Answers, Constrained, Hypothesis
 from langbins.store.cleaning import normalise
 
 # Source tokens for each row that a batch could hold: batches of longer sentences have fewer rows.
@@ -38,6 +41,7 @@ class _Piece(NamedTuple):
 
     framing: Framing
     ids: list[int]
+    constraint: Constraint
 
 
 @dataclass(frozen=True)
@@ -53,13 +57,14 @@ class BatchDecoder:
         self, texts: list[tuple[Framing, str]], beams: int, progress: Callable[[float], None]
     ) -> Answers:
         """The framings share their route and their target's frame. `progress` is told each batch's share."""
+        sources = [framing.labelled(text) for framing, text in texts]
         with self.lock:
-            encoded = texts[0][0].encoder.source.encode([text for _, text in texts])
-        cuts = [_pieces(framing, ids) for (framing, _), ids in zip(texts, encoded, strict=True)]
+            encoded = texts[0][0].encoder.source.encode([source.text for source in sources])
+        cuts = [_pieces(framing, text, ids) for (framing, text), ids in zip(texts, encoded, strict=True)]
         found = iter(self._decode([piece for pieces in cuts for piece in pieces], beams, progress))
         return [
-            _whole([next(found) for _ in pieces], framing.direction.target)
-            for (framing, _), pieces in zip(texts, cuts, strict=True)
+            _restored(_whole([next(found) for _ in pieces], framing.direction.target), source, framing)
+            for (framing, _), source, pieces in zip(texts, sources, cuts, strict=True)
         ]
 
     def _decode(self, pieces: list[_Piece], beams: int, progress: Callable[[float], None]) -> Answers:
@@ -69,15 +74,17 @@ class BatchDecoder:
 
         def work(batch: list[int]) -> Answers:
             own = [pieces[index] for index in batch]
-            sources = [framing.source.around(ids) for framing, ids in own]
-            caps = [length_cap(len(ids), stretch(framing)) for framing, ids in own]
+            sources = [framing.source.around(ids) for framing, ids, _ in own]
+            caps = [length_cap(len(ids), stretch(framing)) for framing, ids, _ in own]
             with self.lock:
-                outputs = self.engine.generate(shared, sources, caps, beams)
+                outputs = self.engine.generate(
+                    replace(shared, constraint=own[0].constraint), sources, caps, beams
+                )
                 answers = [[_hypothesis(each, shared) for each in [best, *best.others]] for best in outputs]
             progress(self.group.size * len(batch) / len(pieces))
             return answers
 
-        batches = list(_batches([len(piece.ids) for piece in pieces], self.engine.batch_rows(shared, beams)))
+        batches = list(_batches(pieces, self.engine.batch_rows(shared, beams)))
         # Another process's hypotheses arrive as lists.
         found = {
             index: [Hypothesis(*each) for each in answer]
@@ -87,11 +94,12 @@ class BatchDecoder:
         return [found[index] for index in range(len(pieces))]
 
 
-def _pieces(framing: Framing, ids: list[int]) -> list[_Piece]:
+def _pieces(framing: Framing, text: str, ids: list[int]) -> list[_Piece]:
     """A text that is too long gets half the room for each piece, so that its translation may be longer."""
     room = framing.source_room
     size = max(room // 2, 1) if len(ids) > room else room
-    return [_Piece(framing, ids[start : start + size]) for start in range(0, len(ids), size)]
+    constraint = text.constraint if isinstance(text, Constrained) else Constraint()
+    return [_Piece(framing, ids[start : start + size], constraint) for start in range(0, len(ids), size)]
 
 
 def _hypothesis(output: Output, framing: Framing) -> Hypothesis:
@@ -116,13 +124,31 @@ def _whole(pieces: Answers, language: str) -> list[Hypothesis]:
     ]
 
 
-def _batches(lengths: Sequence[int], rows: int) -> Iterator[list[int]]:
-    """Longest first, so that a lack of memory shows at once. The cut ignores the process count."""
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    start = 0
-    while start < len(order):
-        longest = lengths[order[start]]
-        batch = order[start : start + max(min(rows, rows * _TOKENS_PER_ROW // longest), 1)]
-        size = max(sum(3 * lengths[index] >= 2 * longest for index in batch), _ENOUGH_ROWS)
-        yield batch[:size]
-        start += len(batch[:size])
+def _restored(hypotheses: list[Hypothesis], source: Labelled, framing: Framing) -> list[Hypothesis]:
+    """The hypotheses with words in the place of their copy labels. Those that invent a label go last."""
+    if not framing.copies:
+        return hypotheses
+    return [
+        each._replace(
+            text=normalise(source.restored(each.text)),
+            has_unknown=each.has_unknown or source.has_stray_label(each.text),
+        )
+        for each in sorted(hypotheses, key=lambda each: source.has_stray_label(each.text))
+    ]
+
+
+def _batches(pieces: Sequence[_Piece], rows: int) -> Iterator[list[int]]:
+    """Batches under one constraint each, longest first, so that a lack of memory shows at once.
+
+    The cut ignores the process count.
+    """
+    lengths = [len(piece.ids) for piece in pieces]
+    ranked = sorted(range(len(pieces)), key=lambda index: (pieces[index].constraint, -lengths[index]))
+    for _, alike in groupby(ranked, lambda index: pieces[index].constraint):
+        order, start = list(alike), 0
+        while start < len(order):
+            longest = lengths[order[start]]
+            batch = order[start : start + max(min(rows, rows * _TOKENS_PER_ROW // longest), 1)]
+            size = max(sum(3 * lengths[index] >= 2 * longest for index in batch), _ENOUGH_ROWS)
+            yield batch[:size]
+            start += len(batch[:size])

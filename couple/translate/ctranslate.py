@@ -70,7 +70,11 @@ class CTranslate2Engine:
         control, prefix = framing.decoder.control, framing.target.prefix
         tokens = [[self._source[index] for index in source] for source in sources]
         ends = [control.end, *control.other_ends]
-        search = _search(beams) | {"end_token": [self._target[index] for index in ends]}
+        search = _search(beams) | {
+            "end_token": [self._target[index] for index in ends],
+            "no_repeat_ngram_size": framing.constraint.unrepeated,
+            "suppress_sequences": [[self._target[index]] for index in framing.forbidden],
+        }
         opening = [self._target[index] for index in prefix]
         used = [framing.target_start(len(source)) for source in tokens]
         caps = [min(cap, control.positions - count + 1) for cap, count in zip(caps, used, strict=True)]

@@ -76,7 +76,8 @@ class TorchEngine:
             ids, mask = (each.to(self.system.device) for each in padded(sources, framing.encoder.control.pad))
             return self._memory(framing.route, ids, mask), mask
 
-        search = Search(beams, control.end, control.pad, control.banned, control.other_ends)
+        banned, unrepeated = control.banned + framing.forbidden, framing.constraint.unrepeated
+        search = Search(beams, control.end, control.pad, banned, control.other_ends, unrepeated)
         return writer.generate(Sources(sources, encode), framing.target.prefix, caps, search)
 
     def _memory(self, route: Route, ids: Tensor, mask: Tensor) -> Tensor | None:

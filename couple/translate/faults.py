@@ -1,24 +1,21 @@
 """What can go wrong in a translation: how each fault is found, what it costs in confidence, and its count."""
 
 import math
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
-import regex
-
 from couple.console import listed_characters, warn
+from couple.text.loops import loops, repeats
+from couple.text.numbers import added_numbers, lost_numbers
 from couple.text.tokens import Token, render
 from couple.translate.jobs import Hypothesis
+from langbins.directions import Direction
 
-_DIGITS = regex.compile(r"\d+(?:[.,:'’٫٬]\d+|\s\d{3}(?!\d))*")
-_GROUP = regex.compile(r"\d+")
 # A name or a short label may well stay as it is.
 _COPIED_WORDS = 3
-_LOOP = regex.compile(r"(?<!\S)(\S+ )\1{3}|(?<!\S)((?:\S+ ){2,12}?)\2{2}|(\p{L}{1,8}?)\3{7}")
 _SHOWN = 5
 _WORD_BYTES = 5
 
@@ -33,7 +30,9 @@ class FaultKind(Enum):
     LOOP = "the output repeats itself", 0.2
     COPY = "the output copies the input", 0.3
     NUMBER = "a number changed or vanished", 0.8
-    REPAIRED = "the model lost a placeholder, which was put back", 0.7
+    INVENTED = "the output has a number that the input lacks", 0.7
+    NAME = "a name changed or vanished", 0.8
+    REPAIRED = "the model lost a placeholder or a number, which was put back", 0.7
     REORDERED = "placeholders without a number were put back in their order", 0.7
     TAG = "a tag's words were not found, so it was placed by position", 0.9
     TERM = "a glossary term is missing", 0.8
@@ -70,48 +69,26 @@ def faults_of(hypothesis: Hypothesis) -> Iterator[Fault]:
     return (Fault(kind) for kind, found in flags.items() if found)
 
 
-def compare(source: Sequence[Token], output: Sequence[Token], *, may_copy: bool) -> Iterator[Fault]:
-    """The faults that show in the two texts, which come without their spans."""
+def compare(
+    source: Sequence[Token], output: Sequence[Token], direction: Direction, given: str
+) -> Iterator[Fault]:
+    """The faults that show in the two texts, which come without their spans.
+
+    `given` is what a glossary asks the output to have.
+    """
     before, after = ([each.text.casefold() for each in side if each.is_word] for side in (source, output))
     if before and not after:
         yield Fault(FaultKind.EMPTY)
         return
+    may_copy = direction.denoising or given
     if before == after and not may_copy and sum(not word.isdigit() for word in before) >= _COPIED_WORDS:
         yield Fault(FaultKind.COPY)
-    if _loops(after) and not _loops(before):
+    read, written = render(source), render(output)
+    if loops(written) and not repeats(read):
         yield Fault(FaultKind.LOOP)
-    if lost := list(_lost_numbers(render(source), render(output))):
-        yield Fault(FaultKind.NUMBER, ", ".join(lost[:_SHOWN]))
-
-
-def _loops(words: list[str]) -> bool:
-    return _LOOP.search(" ".join([*words, ""])) is not None
-
-
-def _lost_numbers(source: str, output: str) -> Iterator[str]:
-    """Separators and the digits' script may change: 1,000.5 is 1 000,5 and ١٠٠٠٫٥."""
-    numbers = _DIGITS.findall(source)
-    written = [_groups(number) for number in _DIGITS.findall(output)] if numbers else []
-    whole = Counter(_value(groups) for groups in written)
-    parts = Counter(_value([group]) for groups in written for group in groups)
-    for number in numbers:
-        groups = _groups(number)
-        own = Counter(_value([group]) for group in groups)
-        if whole[_value(groups)]:
-            whole[_value(groups)] -= 1
-        # The parts of a date may change places, or be written apart.
-        elif not own <= parts:
-            yield number
-        parts -= own
-
-
-def _groups(number: str) -> list[str]:
-    return ["".join(str(unicodedata.digit(each, 0)) for each in group) for group in _GROUP.findall(number)]
-
-
-def _value(groups: list[str]) -> str:
-    """A group of three digits is taken for thousands, so 3.5 and 35 differ."""
-    return groups[0].lstrip("0") + "".join(group if len(group) == 3 else f".{group}" for group in groups[1:])
+    yield from (Fault(FaultKind.NUMBER, number) for number in lost_numbers(read, written, direction.target))
+    for number in added_numbers(f"{read}\n\n{given}", written, direction.source):
+        yield Fault(FaultKind.INVENTED, number)
 
 
 @dataclass

@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Iterable
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+from couple.decoding.constraint import Constraint
 from couple.pausing import pause
 
 T = TypeVar("T")
@@ -23,6 +24,12 @@ class Hypothesis(NamedTuple):
     cut: bool = False
     has_unknown: bool = False
     in_pieces: bool = False
+
+
+class Constrained(str):
+    """A text that is to be decoded under a constraint."""
+
+    constraint = Constraint()
 
 
 # For each text, its hypotheses, best first.
@@ -52,13 +59,28 @@ def together(jobs: Iterable[Asking[Q, T]]) -> Asking[Q, list[T]]:
 
 def labelled(job: Job[T], label: Q) -> Asking[tuple[Q, str], T]:
     """The job with a label on each text that it asks for, such as its direction."""
+    return _mapped(job, lambda text: (label, text))
+
+
+def constrained(job: Job[T], constraint: Constraint) -> Job[T]:
+    """The job with each text that it asks for decoded under a constraint."""
+
+    def marked(text: str) -> str:
+        text = Constrained(text)
+        text.constraint = constraint
+        return text
+
+    return _mapped(job, marked)
+
+
+def _mapped(job: Job[T], change: Callable[[str], Q]) -> Asking[Q, T]:
     answers: Answers | None = None
     while True:
         try:
             texts = next(job) if answers is None else job.send(answers)
         except StopIteration as stop:
             return stop.value
-        answers = yield [(label, text) for text in texts]
+        answers = yield list(map(change, texts))
 
 
 def finish(job: Asking[Q, T], decode: Callable[[list[Q]], Answers]) -> T:

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import regex
 
 from couple.text import capitals, sentences
+from couple.text.loops import repeats
 from couple.text.markup import Markup
+from couple.text.names import Names
 from couple.text.spans import LINE_BREAK, Kind, Span, find_spans, with_layout
 from couple.text.tag_placement import Alignment
 from couple.text.tokens import Token, has_letters, render, split_sentences, tokenize, without
@@ -14,6 +17,7 @@ from couple.translate.faults import Fault, FaultKind, compare, faults_of
 from couple.translate.glossary import Term, missing
 from couple.translate.jobs import Answers, Hypothesis, Job, together
 from couple.translate.lacking import Lacking
+from couple.translate.mending import mended, unsoundness
 from couple.translate.options import Decoding
 from couple.translate.protection import Candidate, Style, carry
 from langbins.directions import Direction
@@ -48,6 +52,7 @@ class LineTranslator:
     styles: Sequence[Style]
     options: Decoding
     lacking: Lacking = field(default_factory=Lacking)
+    names: Names = field(default_factory=Names)
 
     def job(self, text: str, *, plural: bool = False) -> Job[Draft]:
         if not _VISIBLE.search(text):
@@ -120,10 +125,15 @@ class LineTranslator:
         return replace(draft, read=draft.read + untranslated)
 
     def _readable(self, tokens: list[Token], write: Write) -> Job[Draft]:
-        if not has_letters(tokens) and any(token.span for token in tokens):
-            return Draft([write(tokens)])
         if len(tokens) > _LONGEST_MARKED and (self.options.glossary or any(token.span for token in tokens)):
             return (yield from self._halves(tokens, write))
+        attempt = partial(self._attempt, write=write)
+        may_mend = self.options.mend and len(tokens) <= _LONGEST_MARKED
+        return (yield from mended(tokens, attempt) if may_mend else attempt(tokens))
+
+    def _attempt(self, tokens: list[Token], write: Write) -> Job[Draft]:
+        if not has_letters(tokens) and any(token.span for token in tokens):
+            return Draft([write(tokens)])
         markup = Markup(tokens)
         words, phrases = markup.words, markup.phrases()
         terms = self.options.glossary.terms(words) if self.options.glossary else []
@@ -131,21 +141,33 @@ class LineTranslator:
         candidates = [each._replace(tokens=_capitalised(each.tokens, words, terms)) for each in candidates]
         hints = {phrase: self._hint(phrase, found) for phrase, found in zip(phrases, answers, strict=True)}
 
-        best = candidates[0]
+        source, given = without(words, spans=True), " ".join(term.target for term in terms)
+        read = render(source)
+
+        def compared(candidate: Candidate) -> list[Fault]:
+            output = without(candidate.tokens, spans=True)
+            return [*faults_of(candidate.hypothesis), *compare(source, output, self.direction, given)]
+
+        def doubts(candidate: Candidate) -> list[int]:
+            return [
+                *unsoundness(compared(candidate)),
+                repeats(candidate.hypothesis.text) and not repeats(read),
+            ]
+
+        best, *as_good = (each for each in candidates if _rank(each, terms) == _rank(candidates[0], terms))
+        if self.options.mend and any(doubts(best)):
+            best, *as_good = sorted([best, *as_good], key=doubts)
         text, faults = _marked(tokens, best, hints, write)
-        faults += faults_of(best.hypothesis)
         faults += [
             Fault(FaultKind.TERM, f"{each.source} → {each.target}") for each in missing(terms, best.tokens)
         ]
-        source = without(words, spans=True)
-        faults += compare(
-            source, without(best.tokens, spans=True), may_copy=self.direction.denoising or bool(terms)
-        )
-        as_good = (each for each in candidates[1:] if _rank(each, terms) == _rank(best, terms))
+        faults += compared(best)
+        kept = " ".join([text, *(term.source for term in terms)])
+        faults += (Fault(FaultKind.NAME, name) for name in self.names.lost(read, kept))
         others = (
             [_marked(tokens, each, hints, write)[0] for each in as_good] if self.options.alternatives else []
         )
-        return Draft(list(dict.fromkeys([text, *others])), [best.hypothesis], faults, render(source))
+        return Draft(list(dict.fromkeys([text, *others])), [best.hypothesis], faults, read)
 
     def _halves(self, tokens: list[Token], write: Write) -> Job[Draft]:
         middle = len(tokens) // 2

@@ -13,7 +13,7 @@ MAX_ALTERNATIVES = 32
 
 @dataclass(frozen=True)
 class Decoding:
-    """How to translate. The defaults are for training, whose validation measures the model alone."""
+    """How to translate. The defaults are those of validation and back-translation."""
 
     beams: int = DEFAULT_BEAMS
     split: bool = True
@@ -21,6 +21,8 @@ class Decoding:
     keep_layout: bool = False
     glossary: Glossary | None = None
     alternatives: int = 0
+    # Whether a sentence that loops, or has a wrong number, is decoded again.
+    mend: bool = True
     # Cuts lines as format version 1 did, for a stored run that has to make its machine text again.
     first_rules: bool = False
 

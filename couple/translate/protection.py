@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import regex
 
-from couple.models.stand_ins import LETTER, stand_in
 from couple.text.spans import UNSPACED, Kind, Span
+from couple.text.stand_ins import LETTER, stand_in
 from couple.text.tokens import Token, render, tokenize, without
 from couple.translate.jobs import Hypothesis, Job
 from couple.vocab import Codec

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count, product
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from couple.models.routing import Router
 from couple.progress import ProgressBar, ProgressCallback, reporting_to
 from couple.public import public
 from couple.runs.artifact import require_outside_records
+from couple.text.names import Names
 from couple.translate.batches import BatchDecoder, Engine
 from couple.translate.faults import Fault, FaultKind, Remarks, confidence
 from couple.translate.glossary import GlossarySource, open_glossary
@@ -97,7 +99,9 @@ class Translator:
     ) -> list[str]:
         """One text for each of `lines`, in order. Warnings are counted on standard error."""
         texts, framing = _texts(lines), self.framing(_direction(source, target), route, variety)
-        decoding = Decoding(beams, split, protect, keep_layout, open_glossary(glossary, framing.direction))
+        decoding = Decoding(
+            beams, split, protect, keep_layout, open_glossary(glossary, framing.direction), mend=protect
+        )
         for warning in decoding.glossary.warnings if decoding.glossary else []:
             warn(warning)
         remarks, bar = Remarks(), ProgressBar(f"Translating {framing.direction}", len(texts))
@@ -126,7 +130,7 @@ class Translator:
         """As `translate`, but each text has its confidence, alternatives and warnings. It prints nothing."""
         texts, framing = _texts(lines), self._framing(_direction(source, target), route, variety)
         terms = open_glossary(glossary, framing.direction)
-        decoding = Decoding(beams, split, protect, keep_layout, terms, alternatives)
+        decoding = Decoding(beams, split, protect, keep_layout, terms, alternatives, mend=protect)
         bar = ProgressBar(f"Translating {framing.direction}", len(texts))
         [found] = self.review([Request(texts, framing, Remarks())], decoding, bar.advance)
         general = [*self._doubts(framing), *(terms.warnings if terms else [])]
@@ -156,7 +160,7 @@ class Translator:
         require_outside_records(Path(output))
         framing = self._framing(_direction(source, target), route, variety)
         terms = open_glossary(glossary, framing.direction)
-        decoding = Decoding(beams, split, protect, keep_layout, terms)
+        decoding = Decoding(beams, split, protect, keep_layout, terms, mend=protect)
         result = self.run_document(
             Path(path), Path(output), framing, decoding, column, encoding, overwrite=overwrite
         )
@@ -249,9 +253,9 @@ class Translator:
         with self._lock:
             styles = usable_styles([framing.encoder.source, framing.decoder.target])
             lacking = Lacking.of(framing.encoder.source, framing.decoder.target, lines)
-        drafts = yield from together(
-            map(LineTranslator(framing.direction, styles, decoding, lacking).job, lines)
-        )
+        names = Names.of(framing.direction, framing.label_script, partial(self._is_one_piece, framing))
+        translator = LineTranslator(framing.direction, styles, decoding, lacking, names)
+        drafts = yield from together(map(translator.job, lines))
         codec, characters = framing.encoder.source, set().union(*(draft.read for draft in drafts))
         with self._lock:
             lost = codec.lost(characters)
@@ -263,6 +267,12 @@ class Translator:
             translations.append(_translation(draft, unreadable, decoding.alternatives))
         remarks.lines += len(lines)
         return translations
+
+    def _is_one_piece(self, framing: Framing, word: str) -> bool:
+        """True for a word that is common enough to have a token of its own, with or without its capital."""
+        with self._lock:
+            before, *rows = framing.encoder.source.encode(["a", f"a {word}", f"a {word.lower()}"])
+        return min(map(len, rows)) == len(before) + 1
 
     def _framing(self, direction: Direction, route: str | None, variety: str | None) -> Framing:
         found = self.router.available_route(direction, route)

@@ -56,6 +56,16 @@ class Own(BaseModel):
             tags={tag: tuple(ids) for tag, ids in tags.items()}, pieces=(*longer[: size - least], *characters)
         )
 
+    def with_pieces(self, wanted: Iterable[str], size: int) -> Own:
+        """Returns it with the `wanted` pieces, for which its rarest make room, if they are enough."""
+        wanted = list(dict.fromkeys(wanted))
+        longer = [piece for piece in self.pieces if len(piece) > 1 and piece not in wanted]
+        characters = [piece for piece in self.pieces if len(piece) == 1 and piece not in wanted]
+        room = size - len(SPECIALS) - len(self.tags) - len(characters) - len(wanted)
+        return (
+            self if room < 0 else self.model_copy(update={"pieces": (*longer[:room], *wanted, *characters)})
+        )
+
     def tokenizer(self, base: PreTrainedTokenizerBase | None = None) -> PreTrainedTokenizerBase:
         from transformers import TokenizersBackend
 

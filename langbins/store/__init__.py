@@ -77,6 +77,15 @@ class Store:
             table, key=digest(table.key, language, column.key), columns={**table.columns, language: column}
         )
 
+    def rewritten(self, column: Column, texts: Iterable[str], key: str) -> Column:
+        """A column of `texts`, one for each row of `column`. `key` says how they are made from it."""
+        report = self._report(f"Preparing {column.name}")
+        folder = self.entry(
+            ["rewritten", column.key, key],
+            lambda folder: write_column(folder, texts, len(column), False, report),
+        )
+        return Column(folder, column.name, column.machine_made)
+
     def entry(self, key_parts: Sequence[str], build: Callable[[Path], None]) -> Path:
         """The folder for this key. Unless it is whole, one process has `build` fill it and others wait."""
         folder = self.root / digest(VERSION, *key_parts)

@@ -87,7 +87,9 @@ def test_stock_parity(name):
     torch.testing.assert_close(logits_of(system, "en:de", rows=[ROW]), logits)
     translator = Translator(system.router, TorchEngine(system))
     expected = normalise(tokenizer.target.decode(output))
-    assert translator.translate([SOURCE], "en", "de", beams=1) == [expected]
+    # A random model's output loops and has stray digits, which the default would mend.
+    is_sound = name.startswith("google")
+    assert translator.translate([SOURCE], "en", "de", beams=1, protect=is_sound) == [expected]
     assert expected
 
 

@@ -4,13 +4,16 @@ Its decoder is told the target by a tag. That stands in the place of the last to
 is given or, in a new model, of the start token, so it costs no position.
 """
 
-from collections.abc import Mapping, Sequence
+import string
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from couple.families.control import ControlTokens, Ids
 from couple.models.build.context import MACHINE_TAG, BuildContext
-from couple.models.stand_ins import with_stand_ins
+from couple.text import copying, stand_ins
 from couple.vocab import TEXT_RULES, Own
+from couple.vocab.tokens import SPACE
 from langbins.errors import InputError
 
 
@@ -37,7 +40,20 @@ def learn_vocabulary(
         recipe = texts.learned(Own, languages, [size, tags], learn)
     except InputError as error:
         raise context.error(str(error)) from None
-    return with_stand_ins(recipe, size) if context.whole.training.stand_ins else recipe
+    return recipe.with_pieces(_always_writable(texts.characters(languages)), size)
+
+
+def _always_writable(characters: Iterable[str]) -> Iterator[str]:
+    """All digits and capitals, whichever the text happens to have, and the pieces of stand-ins and labels."""
+    yield from (SPACE + letter for letter in (stand_ins.LETTER, copying.WHOLE, copying.STEM))
+    yield from (str(number) for number in copying.TAUGHT_NUMBERS if number > 9)
+    yield from string.digits + string.ascii_uppercase
+    for character in sorted(characters):
+        if character.isdecimal():
+            zero = ord(character) - unicodedata.decimal(character)
+            yield from map(chr, range(zero, zero + 10))
+        elif character.islower() and len(character.upper()) == 1:
+            yield character.upper()
 
 
 def own_control_tokens(

@@ -213,7 +213,7 @@ def test_effort_sets_the_length(livonian, tmp_path, effort, epochs, most):
     assert (training["epochs"], training["average"]) == (epochs, 3) and 0.2 <= training["valid_steps"] < 0.3
     assert training["max_epochs"] == most
     assert ("training" in spec_of(run)) == (effort != "normal")
-    assert Run(run).spec().models["livonian"].derive.adapt_encoder == (effort == "best")
+    assert Run(run).spec().models["livonian"].derive.adapt_encoder == (effort != "quick")
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,13 @@
 """Length caps in CTranslate2, on random models, which hardly ever end an output."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 from couple import load
+from couple.decoding.constraint import Constraint
 from couple.translate.ctranslate import CTranslate2Engine
 from couple.translate.engine import TorchEngine
 from couple.translate.translator import Translator
@@ -48,6 +51,26 @@ def test_given_tokens_do_not_count_in_a_score(family, tmp_path):
             each.generate(framing, [framing.source.around([60, 70])], [3], beams) for each in engines
         )
         assert (other, other.score) == (own, pytest.approx(own.score, abs=1e-3))
+
+
+def test_both_engines_obey_a_constraint_as_transformers_does(tmp_path):
+    anchor = {"from": str(tiny.folder("m2m100")), "reads": ["en"], "writes": ["de"], "train": "all"}
+    run = trained(tmp_path / "run", {"anchor": anchor}, ["en:de"])
+    folder, system = exported(run, tmp_path / "export", "ctranslate2"), opened(run)
+    framing = load(folder).framing(Direction("en", "de"))
+    source, start = framing.source.around([60, 70, 80]), framing.target.prefix
+    [free] = TorchEngine(system).generate(framing, [source], [40], 1)
+    # This vocabulary has no word that begins with a digit, so the model's favourite token stands in for one.
+    vars(framing.decoder)["number_openers"] = (favourite := max(free.ids, key=free.ids.count),)
+    for constraint, options in (
+        (Constraint(no_repeats=True), {"no_repeat_ngram_size": 3}),
+        (Constraint(no_numbers=True), {"suppress_tokens": [favourite]}),
+    ):
+        inputs = {"input_ids": torch.tensor(source)[None], "decoder_input_ids": torch.tensor([start])}
+        [expected] = system.models["anchor"].net.generate(**inputs, num_beams=1, max_new_tokens=40, **options)
+        for engine in TorchEngine(system), CTranslate2Engine(folder, torch.device("cpu"), framing.source_as):
+            [output] = engine.generate(replace(framing, constraint=constraint), [source], [40], 1)
+            assert free.ids != output.ids == expected[len(start) :].tolist()[: len(output.ids)]
 
 
 @pytest.fixture(scope="module")

@@ -24,14 +24,14 @@ from tests.couple.translate.scripted import faults_in, translated
         ("It costs 12,000", "Es kostet 12000", []),
         ("On 03/12/2020 at 5:30", "Am 12.3.2020 um 5.30 Uhr", []),
         ("I have 25", "عندي ٢٥", []),
-        ("I have 25", "Ich habe 52", ["NUMBER"]),
-        ("It is 3.5", "Es ist 35", ["NUMBER"]),
+        ("I have 25", "Ich habe 52", ["NUMBER", "INVENTED"]),
+        ("It is 3.5", "Es ist 35", ["NUMBER", "INVENTED"]),
         ("Take 2 of the 2", "Nimm 2 davon", ["NUMBER"]),
         ("Take %1$s", "Nimm X1", []),
     ],
 )
 def test_what_a_translation_is_warned_of(source, output, faults):
-    assert faults_in(translated(source, lambda _: output)) == faults
+    assert faults_in(translated(source, lambda _: output, mend=False)) == faults
 
 
 def test_confidence_is_the_probability_of_five_bytes_and_faults_lower_it():

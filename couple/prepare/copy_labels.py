@@ -1,0 +1,70 @@
+"""Decides which routes learn copy labels, and puts the labels into their training rows."""
+
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from couple.models.routing import Router
+from couple.text.copying import LABEL, LETTERS, TAUGHT_NUMBERS, Labelled
+from couple.text.names import script_of, usual_script
+from langbins.directions import Direction, Route
+from langbins.store import Store
+from langbins.table import Column, Table, digest
+
+# Data that copies fewer words than this cannot teach the labels.
+_LEAST_COPIES = 30
+_COUNTED_ROWS = 5000
+# Of a hundred rows: those without labels, so that a model also reads plain text, and those that start higher.
+_PLAIN, _SHIFTED = 5, 35
+
+
+def teach_labels(
+    router: Router, direction: Direction, route: Route, tables: Sequence[Table], fresh: Collection[str]
+) -> None:
+    """Notes that the `fresh` models of a route learn the labels, if its data shows how to use them."""
+    learners = [name for name in route if name in fresh]
+    encoder, decoder = (router.tokenizers[name] for name in route)
+    if direction.denoising or not learners or encoder.source.lost(LETTERS) or decoder.target.lost(LETTERS):
+        return
+    letters = sum((table.columns[direction.target].characters for table in tables), Counter[str]())
+    script = script_of(letters) if route.decoder in fresh else usual_script(direction.target)
+    if sum(_copies(table, direction, script) for table in tables) >= _LEAST_COPIES:
+        router.learn_labels(direction, route, script, fresh)
+
+
+def labelled_columns(store: Store, table: Table, direction: Direction, script: str) -> tuple[Column, Column]:
+    """A direction's sources and targets, as a model with copy labels reads and writes them."""
+    source, target = (table.columns[language] for language in direction)
+    key = digest("copy labels", source.key, script)
+    sources = (_labelled(text, script).text for text in source)
+    targets = (_labelled(text, script).target(own) for text, own in zip(source, target, strict=True))
+    return store.rewritten(source, sources, key), store.rewritten(target, targets, key)
+
+
+def _copies(table: Table, direction: Direction, script: str) -> int:
+    return sum(
+        len(LABEL.findall(Labelled.of(source, script).target(target)))
+        for source, target in _sample(table, direction)
+    )
+
+
+def _sample(table: Table, direction: Direction) -> Iterator[tuple[str, str]]:
+    source, target = (table.columns[language] for language in direction)
+    rows = np.flatnonzero(source.present & target.present)
+    return ((source[row], target[row]) for row in rows[:: len(rows) // _COUNTED_ROWS + 1])
+
+
+def _labelled(source: str, script: str) -> Labelled:
+    """The chances follow from the text, so a row's labels are the same in every run."""
+    offset, chance = divmod(zlib.crc32(source.encode()), 100)
+    if chance < _PLAIN:
+        return Labelled(source)
+    labelled = Labelled.of(source, script)
+    spare = len(TAUGHT_NUMBERS) - len(labelled.words) // 2
+    return (
+        Labelled.of(source, script, 2 + offset % spare)
+        if chance < _PLAIN + _SHIFTED and spare > 0
+        else labelled
+    )

@@ -1,0 +1,70 @@
+"""Decodes a sentence again, under a constraint, where its translation loops or has a wrong number."""
+
+from collections.abc import Callable, Iterable
+from typing import Protocol, TypeVar
+
+import regex
+
+from couple.decoding.constraint import Constraint
+from couple.text.numbers import written_numbers
+from couple.text.spans import Kind, Span
+from couple.text.tokens import Token
+from couple.translate.faults import Fault, FaultKind
+from couple.translate.jobs import Job, constrained
+
+# Mending one fault may bring another, which the second try mends too.
+_TRIES = 2
+# The worst first. The first two are not mended here, but a mended translation must not bring them.
+_RANKED = (FaultKind.EMPTY, FaultKind.TERM, FaultKind.LOOP, FaultKind.NUMBER, FaultKind.INVENTED)
+
+
+class _Attempt(Protocol):
+    @property
+    def faults(self) -> list[Fault]: ...
+
+
+A = TypeVar("A", bound=_Attempt)
+
+
+def unsoundness(faults: Iterable[Fault]) -> list[int]:
+    """A key by which the soundest translation of a sentence sorts first."""
+    kinds = [fault.kind for fault in faults]
+    return [kinds.count(kind) for kind in _RANKED]
+
+
+def mended(tokens: list[Token], attempt: Callable[[list[Token]], Job[A]]) -> Job[A]:
+    """Returns a sentence's first translation if that is sound, and otherwise the soundest of several.
+
+    A lost number is carried as a placeholder is, a loop may repeat no n-gram, and where the model
+    invents a number it may begin none.
+    """
+    best = last = yield from attempt(tokens)
+    constraint = Constraint()
+    for _ in range(_TRIES):
+        kinds = {fault.kind for fault in last.faults}
+        tried = tokens, constraint
+        tokens = _with_spans(
+            tokens, [fault.detail for fault in last.faults if fault.kind is FaultKind.NUMBER]
+        )
+        constraint = Constraint(
+            no_repeats=constraint.no_repeats or FaultKind.LOOP in kinds,
+            # A changed number counts as lost and as invented, and carrying the right one mends both.
+            no_numbers=constraint.no_numbers
+            or (FaultKind.INVENTED in kinds and FaultKind.NUMBER not in kinds),
+        )
+        if (tokens, constraint) == tried:
+            break
+        last = yield from constrained(attempt(tokens), constraint)
+        best = min(best, last, key=lambda each: unsoundness(each.faults))
+    return best
+
+
+def _with_spans(tokens: list[Token], numbers: list[str]) -> list[Token]:
+    """The sentence with a span for each word that holds one of the numbers, or a group of its digits."""
+    parts = {part for number in numbers for part in regex.split(r"[\s'’٫٬]", number)}
+    return [
+        token._replace(span=Span(0, 0, Kind.WORD))
+        if not token.span and not parts.isdisjoint(written_numbers(token.text))
+        else token
+        for token in tokens
+    ]

@@ -1,0 +1,99 @@
+"""Copy labels from the corpus to the exports, on synthetic sentences with made-up names."""
+
+import random
+import string
+
+import pytest
+
+import couple
+from langbins.directions import Direction
+from tests.shipping import exported, run_snippet
+from tests.systems import NEW, derived, earlier, new, prepared, pretrained
+
+FRAMES = [
+    ("we met {name} on day {number}", "ngomhla {number} sibone u{name}"),
+    ("{name} has {number} cows", "u{name} unezinkomo ezi {number}"),
+    ("the Chief greets {name}", "inkosi ibingelela u{name}"),
+]
+CYRILLIC = str.maketrans(
+    string.ascii_letters, "".join(map(chr, [*range(0x430, 0x44A), *range(0x410, 0x42A)]))
+)
+
+
+def corpus(folder, rows=600):
+    chance, sides = random.Random(0), {"en": [], "zu": [], "qaa": []}
+    for _ in range(rows):
+        name = "".join(chance.choices("abdeiklmnotu", k=chance.randint(4, 7))).title()
+        number = chance.randint(1, 555)
+        english, zulu = (each.format(name=name, number=number) for each in chance.choice(FRAMES))
+        for lines, line in zip(sides.values(), (english, zulu, zulu.translate(CYRILLIC)), strict=True):
+            lines.append(line)
+    for language, lines in sides.items():
+        (folder / f"train.{language}").write_text("\n".join(lines), encoding="utf-8")
+    return {"files": {language: str(folder / f"train.{language}") for language in sides}}
+
+
+def spec(folder, models, directions, **training):
+    return {
+        "models": models,
+        "data": {"train": [corpus(folder)], "directions": directions},
+        "training": training,
+    }
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("copying")
+    models = {
+        "anchor": {"new": NEW | {"width": 48, "vocab_size": 250}, "languages": ["en", "zu"], "dropout": 0}
+    }
+    settings = {"steps": 200, "tokens_per_step": 256, "lr": 0.01, "stand_ins": 0, "save_steps": 200}
+    return couple.fit(spec(folder, models, ["en:zu", "zu:en"], **settings), folder / "run", device="cpu")
+
+
+def test_names_and_numbers_that_training_never_saw_are_copied_both_ways(run):
+    translator = couple.load(run)
+    english, zulu = (
+        [each.format(name="Wyzqx", number="90,876") for each in side] for side in zip(*FRAMES, strict=True)
+    )
+    assert translator.translate(english, "en", "zu", protect=False) == zulu
+    assert translator.translate(zulu, "zu", "en", protect=False) == english
+
+
+@pytest.mark.parametrize("format", ["transformers", "ctranslate2"])
+def test_an_export_and_its_cards_code_copy_too(run, tmp_path, format):
+    folder = exported(run, tmp_path / "export", format)
+    assert couple.load(folder).translate(["Wombat has 77 cows"], "en", "zu") == ["uWombat unezinkomo ezi 77"]
+    assert run_snippet(folder, "Wombat has 77 cows") == "uWombat unezinkomo ezi 77"
+
+
+def script(system, direction):
+    direction = Direction(*direction.split(":"))
+    return system.router.framing(direction, system.router.route_for(direction)).label_script
+
+
+def test_which_routes_take_labels_and_for_which_script(tmp_path):
+    models = {"anchor": pretrained("nllb", languages=["en", "de"]), "zu": derived("zu"), "qaa": new("qaa")}
+    models["qaa"]["new"] = NEW | {"vocab_size": 250}
+    system = prepared(spec(tmp_path, models, ["en:zu", "zu:en", "en:qaa"])).system
+    found = {
+        one: script(system, one) for one in ("en:zu", "zu:en", "en:qaa", "zu:qaa", "de:zu", "en:de", "zu:zu")
+    }
+    assert found == {
+        "en:zu": "Latn",
+        "zu:en": "Latn",
+        # Latin names get no label here, and so are transliterated.
+        "en:qaa": "Cyrl",
+        "zu:qaa": "Cyrl",
+        "de:zu": "",
+        "en:de": None,
+        "zu:zu": None,
+    }
+    assert not system.router.tokenizers["zu"].target.lost(string.digits + string.ascii_uppercase)
+
+
+def test_labels_can_be_turned_off_and_a_later_run_keeps_those_of_an_earlier(run, tmp_path):
+    system = prepared(spec(tmp_path, {"anchor": new("en", "zu")}, ["en:zu"], copy_labels=False)).system
+    assert script(system, "en:zu") is None
+    models = {"anchor": earlier(run, "anchor", train="all")}
+    assert script(prepared(spec(tmp_path, models, ["en:zu"])).system, "en:zu") == "Latn"
