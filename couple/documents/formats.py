@@ -21,6 +21,7 @@ _MODULES = {
     "json_locale": (".json", ".arb"),
     "delimited": (".csv", ".tsv"),
     "workbook": (".xlsx",),
+    "usfm": (".usfm", ".sfm"),
     "plain": (".txt",),
 }
 _FORMATS = {extension: name for name, extensions in _MODULES.items() for extension in extensions}

@@ -39,6 +39,7 @@ _IN_TEXT_FILES = {
     (".csv", ".tsv"): {CELLS: r"[\t\n]|[,;|](?! \w)"},
     (".po", ".pot"): {TEXTS: r"\nmsgstr"},
     (".srt", ".vtt"): {TEXTS: "->", TAGS: _START_TAG},
+    (".usfm", ".sfm"): {TAGS: r"\\[^*]|//"},
     (".txt",): {TEXTS: r"\n\n"},
 }
 _IN_ARCHIVES = {

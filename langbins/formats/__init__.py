@@ -7,7 +7,7 @@ from pathlib import Path
 
 from langbins.corpus import Corpus, Row, Unit
 from langbins.errors import InputError
-from langbins.formats import arrow, names
+from langbins.formats import arrow, names, paratext
 from langbins.formats.arguments import from_arguments
 from langbins.formats.detection import reader_for
 from langbins.formats.placeholders import without_ranges
@@ -16,7 +16,7 @@ from langbins.formats.selection import select
 __all__ = ["fingerprint", "from_arguments", "read"]
 
 # Raise it with any change that makes the same file give other rows, so that stores are rebuilt.
-READER_VERSION = 3
+READER_VERSION = 4
 
 
 def read(corpus: Corpus) -> Iterator[Unit]:
@@ -36,9 +36,9 @@ def fingerprint(corpus: Corpus) -> str:
     facts: list[object] = [READER_VERSION, list(corpus.files), corpus.languages, list(corpus.columns.items())]
     facts += [corpus.encoding, corpus.limit, corpus.keep_marked, corpus.subset, corpus.split]
     if corpus.path:
-        facts.append(names.parse_file_name(corpus.path).language)
+        facts += [names.parse_file_name(corpus.path).language, names.named_language(corpus.path)]
     facts += [(names.extension(path), names.has_tags(path)) for path in corpus.paths]
-    facts += map(_digest, corpus.paths)
+    facts += (_digest(file) for path in corpus.paths for file in paratext.files_read(path, corpus.encoding))
     if corpus.dataset:
         facts += [(name, _digest(path)) for name, path in arrow.dataset_files(corpus)]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
@@ -57,6 +57,8 @@ def _check_files(corpus: Corpus) -> None:
         if not path.exists():
             raise InputError(f"{path} does not exist. Check the path.")
         if path.is_dir():
+            if paratext.is_scripture(path, corpus.encoding):
+                continue
             raise InputError(f"{path} is a folder. Name the files in it, or give a data set as `dataset`.")
         if not path.is_file():
             raise InputError(f"{path} is a pipe or a device, and a corpus is read twice. Save it as a file.")

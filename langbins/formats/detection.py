@@ -10,19 +10,25 @@ from langbins.formats import (
     aligned,
     arrow,
     delimited,
+    elan,
+    flextext,
     joined,
     json_rows,
+    lift,
     names,
+    paratext,
     po,
+    scripture,
     sgml,
     tmx,
+    toolbox,
     workbook,
     xliff,
 )
 from langbins.formats.text import first_bytes, preview
 
 # Each has `recognises(head, text)`, `EXTENSIONS` and `read(corpus)`.
-_SELF_DESCRIBING = (workbook, arrow, tmx, xliff, json_rows, po)
+_SELF_DESCRIBING = (workbook, arrow, tmx, xliff, elan, flextext, lift, json_rows, po, toolbox)
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html)\b", re.IGNORECASE)
 _TIME = r"\d+:\d\d(?::\d\d)?[,.]\d+"
 # How files begin whose lines are not segments, and what to do about them.
@@ -31,14 +37,16 @@ _NOT_SEGMENTS = {
         "holds subtitles, whose cues are not sentences and seldom match between languages. "
         "Align the text first, and give one segment a line."
     ),
-    r"\\id [A-Z\d]{3}\b": "is USFM markup. Extract its text, with one verse a line.",
+    r"\\id [A-Z\d]{3}\b": "is USFM, which is joined by verse. Give its translation as USFM too.",
     r"(?i)<(?:\?xml|!doctype|tmx|xliff)\b|<html[^>]*>\s*(?:\n|<head|<body)": (
-        "is markup, not one segment a line. Give TMX or XLIFF without a language, or export it as text."
+        "is markup, not one segment a line. Give it without a language, or export it as text."
     ),
 }
 
 
 def reader_for(corpus: Corpus) -> ModuleType:
+    if corpus.paths and all(paratext.is_scripture(path, corpus.encoding) for path in corpus.paths):
+        return scripture
     if corpus.path is None:
         return arrow if corpus.dataset else _for_files(corpus)
     head = first_bytes(corpus.path)
@@ -51,7 +59,8 @@ def reader_for(corpus: Corpus) -> ModuleType:
         return aligned
     if extension == ".xml" or _MARKUP.match(text):
         raise InputError(
-            f"{corpus.path} is markup, but neither TMX nor XLIFF. Export it as TMX, CSV or text."
+            f"{corpus.path} is markup, but neither TMX nor XLIFF, nor a file of ELAN or FLEx. "
+            "Export it as TMX, CSV, USFM or text."
         )
     _check_segments(corpus.path, text)
     if names.file_language(extension[1:]):
@@ -66,6 +75,8 @@ def reader_for(corpus: Corpus) -> ModuleType:
 def _for_files(corpus: Corpus) -> ModuleType:
     """A file that is given for one language is plain text, unless it clearly is something else."""
     for path in corpus.paths:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder of USFM, which is joined by verse. Give all sides as USFM.")
         head, extension = first_bytes(path), names.extension(path)
         text = preview(head, corpus.encoding)
         if extension in joined.EXTENSIONS and (
@@ -76,6 +87,8 @@ def _for_files(corpus: Corpus) -> ModuleType:
             raise InputError(f"{path} is a PO catalog, which holds both sides. Give it without a language.")
         if not sgml.recognises(text):
             _check_segments(path, text)
+        if toolbox.recognises(head, text):
+            raise InputError(f"{path} is a Toolbox file, which holds both sides. Give it without a language.")
     return aligned
 
 

@@ -93,6 +93,12 @@ def parse_file_name(path: Path) -> FileName:
     return FileName(None, str(path))
 
 
+def named_language(path: Path) -> str | None:
+    """The language in `lex.jv.sfm`. An extension such as `.sfm` or `.mdf` is the code of a language too."""
+    name = Path(_uncompressed(path))
+    return parse_file_name(name.with_suffix(".txt") if len(name.suffix) > 3 else name).language
+
+
 def implied_file_name(path: Path) -> FileName:
     """Reads what is believed only beside a partner: `eng-engwebp.txt`, `test.en-de.src`, `en/train.txt`."""
     name, folder = _uncompressed(path), path.absolute().parent.name

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from langbins.corpus import Corpus
-from langbins.formats import aligned, joined, names
+from langbins.formats import aligned, joined, names, paratext
 from langbins.formats.columns import serves
 from langbins.formats.detection import reader_for
 from langbins.languages import canonical
@@ -38,7 +38,21 @@ def describe(argument: str, options: Corpus) -> File:
 
 
 def groups(files: list[File], options: Corpus) -> list[list[File]]:
-    """The files of each corpus. A file joins the latest group of its family, unless that has its language."""
+    """The files of each corpus. Translations of the Bible go together, wherever they lie."""
+    bibles = [file for file in files if paratext.is_scripture(file.path, options.encoding)]
+    if len(bibles) == 1 and bibles[0].family == LABELLED:
+        bibles = []  # it is meant to go with other files, which the reader objects to
+    given = [(file.path, file.language if file.family == LABELLED else None) for file in bibles]
+    found = _by_names([file for file in files if file not in bibles], options) + [
+        [File(path, False, language, LABELLED) for language, path in sides.items()]
+        for sides in paratext.grouped(given, options)
+    ]
+    paths = [file.path for file in files]
+    return sorted(found, key=lambda group: paths.index(group[0].path)) if bibles else found
+
+
+def _by_names(files: list[File], options: Corpus) -> list[list[File]]:
+    """A file joins the latest group of its family, unless that has its language."""
     if not options.columns:
         files = _label_in_order(files, options.languages) if options.languages else _with_implied(files)
     found: list[list[File]] = []

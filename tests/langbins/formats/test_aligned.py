@@ -35,7 +35,6 @@ def test_one_file_is_monolingual_whatever_its_punctuation(tmp_path):
         ("a.en", "\n0:00:01.000,0:00:02.500\nHello\n", "subtitles"),
         ("a.en.vtt", "WEBVTT\n\n00:01.000 --> 00:02.500\nHello\n", "subtitles"),
         ("a.en.ass", "[Script Info]\nTitle: A\n", "subtitles"),
-        ("a.en.usfm", "\\id GEN\n\\c 1\n\\v 1 Hello\n", "USFM"),
         ("a.en.xml", '<?xml version="1.0"?>\n<dataset>\n<seg id="1">Hello</seg>', "markup"),
         ("a.en.html", "<html>\n<p>Hello</p>\n", "markup"),
     ],
