@@ -131,3 +131,22 @@ def test_an_aligned_file_that_languages_leaves_out_is_not_in_the_spec(tmp_path):
     train(tmp_path / "older", older, "--stop-after", 1)
     add(tiny.folder("nllb"), "liv", tmp_path / "older", *data, "--stop-after", 2)
     assert [event["step"] for event in events(tmp_path / "older", "resume")] == [1]
+
+
+@pytest.mark.parametrize(
+    ("name", "entry", "around"),
+    [
+        ("lex.cs.txt", "\\lx {1}\n\\ge {0}\n", "{}"),
+        ("words.db", "\\lx {1}\n\\ge {0}\n", "{}"),
+        (
+            "words.lift",
+            '<entry><lexical-unit><form lang="qaa-x-abc"><text>{1}</text></form></lexical-unit>'
+            '<sense><gloss lang="en"><text>{0}</text></gloss></sense></entry>',
+            "<lift>{}</lift>",
+        ),
+    ],
+)
+def test_a_linguists_dictionary_needs_no_option(tmp_path, store, sentences, name, entry, around):
+    path = write(tmp_path / name, [[around.format("".join(entry.format(*pair) for pair in WORDS))]])
+    read = store.table(with_languages(Corpus(path), "cs", sentences, store), Cleaning())
+    assert list(zip(read.columns["en"], read.columns["cs"], strict=True)) == WORDS
