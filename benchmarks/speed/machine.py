@@ -11,7 +11,6 @@ import psutil
 import torch
 
 from couple.devices.allocator import KEPT_KERNELS
-from couple.kernels.products import write_linear
 
 # What couple sets for its own process; the peers get it this way.
 _TUNING = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)} | KEPT_KERNELS
@@ -22,11 +21,9 @@ def product_peak(device: str) -> float:
     size, dtype = (8192, torch.bfloat16) if device == "cuda" else (2048, torch.float32)
     left, right, result = torch.randn(3, size, size, dtype=dtype, device=device)
     best = float("inf")
-    # couple's own product goes to oneDNN where that beats torch's.
-    ways = [lambda: torch.mm(left, right, out=result), lambda: write_linear(result, left, right, None)]
-    for multiply in ways * 10:
+    for _ in range(20):
         start = time.perf_counter()
-        multiply()
+        torch.mm(left, right, out=result)
         result[0, 0].item()
         best = min(best, time.perf_counter() - start)
     return 2 * size**3 / best

@@ -12,7 +12,10 @@ from couple.kernels.dropout import dropout_forward
 from couple.kernels.half import adapted_forward, is_adapted
 from couple.kernels.layout import Layout
 from couple.kernels.products import stock_layers, tune_products
+from couple.versions import package_version
 
+# The tuned layers restate these libraries' own. Add a release once tests/couple/kernels passes on it.
+TESTED_RELEASES = {"transformers": ("5.27",), "peft": ("0.22",)}
 _ENCODER_ARGUMENTS = {"input_ids", "attention_mask"}
 _DECODER_ARGUMENTS = {"input_ids", "encoder_hidden_states", "encoder_attention_mask", "use_cache"}
 
@@ -26,15 +29,21 @@ def tune(net: nn.Module) -> None:
     if stock_layers():
         return
     tune_products(net)
+    stacks, adapters = is_tested("transformers"), is_tested("peft")
     for module in net.modules():
         if type(module) is nn.Dropout:
             _bind(module, dropout_forward)
-        elif is_adapted(module):
+        elif adapters and is_adapted(module):
             _bind(module, adapted_forward)
-        elif type(module).__name__ in ("M2M100Encoder", "M2M100Decoder"):
+        elif stacks and type(module).__name__ in ("M2M100Encoder", "M2M100Decoder"):
             _tune_stack(module, module.get_submodule("layers"), m2m100.stack, m2m100.layer)
-        elif type(module).__name__ in ("T5Stack", "MT5Stack"):
+        elif stacks and type(module).__name__ in ("T5Stack", "MT5Stack"):
             _tune_stack(module, module.get_submodule("block"), t5.stack, t5.layer)
+
+
+def is_tested(library: str) -> bool:
+    """Whether the installed release is one that the tuned layers were tested on. Others run stock code."""
+    return ".".join((package_version(library) or "").split(".")[:2]) in TESTED_RELEASES[library]
 
 
 def _bind(module: nn.Module, forward: Callable[..., Any]) -> None:

@@ -6,8 +6,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from couple.kernels.products import spare_rows
-
 
 class Layout:
     """Maps between padded states (rows, length, width) and packed states (tokens, width).
@@ -71,8 +69,6 @@ class _Index:
     to_packed: Tensor
     to_padded: Tensor
     padding: Tensor
-    # The packed vectors that are real. Any after them are zeros that round the count of tokens up.
-    count: int
 
     @classmethod
     def of(cls, real: Tensor, heads: int) -> "_Index":
@@ -80,14 +76,11 @@ class _Index:
         places = torch.arange(rows * heads * length).view(rows, heads, length).transpose(1, 2)
         to_packed = places[real].flatten()
         to_padded = places.new_zeros(places.numel()).scatter_(0, to_packed, torch.arange(len(to_packed)))
-        spare = to_packed.new_zeros(spare_rows(len(to_packed) // heads) * heads)
-        return cls(torch.cat([to_packed, spare]), to_padded, places[~real].flatten(), len(to_packed))
+        return cls(to_packed, to_padded, places[~real].flatten())
 
     def move(self, vectors: Tensor, packing: bool) -> Tensor:
         if packing:
-            packed = vectors.index_select(0, self.to_packed)
-            packed[self.count :] = 0
-            return packed
+            return vectors.index_select(0, self.to_packed)
         return vectors.index_select(0, self.to_padded).index_fill_(0, self.padding, 0)
 
 

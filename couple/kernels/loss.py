@@ -6,8 +6,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from couple.kernels.products import add_product, rounded_up, spare_rows, write_linear
-
 # A CPU's chunk should stay in the cache; an accelerator's should outweigh its kernel launches.
 _CPU_LOGITS = 2**23
 _ACCELERATOR_LOGITS = 2**27
@@ -91,7 +89,7 @@ def _smoothing_term(
 
 
 def _row_sum(weight: Tensor) -> Tensor:
-    """A CPU would first make an fp32 copy of a whole head that is held in half precision."""
+    """Sums the rows in fp32. A CPU goes by blocks, or it would copy a whole half-precision head."""
     if weight.dtype == torch.float32 or not weight.is_cpu:
         return weight.sum(0, dtype=torch.float32)
     return torch.stack([part.sum(0, dtype=torch.float32) for part in weight.split(_BLOCK_PIECES)]).sum(0)
@@ -118,7 +116,7 @@ def _label_term(
         rows = slice(start, start + step)
         chunk, gold = states[rows], labels[rows, None]
         logits = buffer[: len(chunk)]
-        write_linear(logits, chunk, weight, bias)
+        _write_linear(logits, chunk, weight, bias)
         gold_logits = logits.gather(1, gold).float()
         gold_logs = _softmax_(logits, gold, gain) if learning else _gold_logs(logits, gold)
         total += ((1 - confidence) * gold_logits - gold_logs).sum()
@@ -148,10 +146,9 @@ def _blocked_label_term(
     step = _chunk_rows(len(states), len(weight), states.device)
     size = len(weight) if len(weight) <= _WHOLE_PIECES else _BLOCK_PIECES
     blocks = [slice(start, start + size) for start in range(0, len(weight), size)]
-    buffer = states.new_empty(len(blocks), (step + spare_rows(step)) * size)
+    buffer = states.new_empty(len(blocks), step * size)
     for start in range(0, len(states), step):
-        # Spare rows have states of zero, and so add nothing to the head's gradient.
-        chunk, real = rounded_up(states[start : start + step], weight), min(step, len(states) - start)
+        chunk = states[start : start + step]
         powers, peaks, sums = zip(
             *(
                 _powers(memory, chunk, weight[block], None if bias is None else bias[block])
@@ -163,20 +160,20 @@ def _blocked_label_term(
         top = block_peaks.amax(0)
         factors = (block_peaks - top).exp_()
         whole_sum = (factors * torch.stack(sums)).sum(0)
-        total += (top + whole_sum.log())[:real].sum()
+        total += (top + whole_sum.log()).sum()
         if all(part is None for part in gradients):
             continue
         by_chunk = torch.zeros_like(chunk)
         for block, power, factor in zip(blocks, powers, factors / whole_sum, strict=True):
             softmax = power.mul_(factor)
             if by_states is not None:
-                add_product(by_chunk, softmax, weight[block])
+                by_chunk.addmm_(softmax, weight[block])
             if by_weight is not None:
-                add_product(by_weight[block], softmax.T, chunk)
+                by_weight[block].addmm_(softmax.T, chunk)
             if by_bias is not None:
-                by_bias[block] += softmax[:real].sum(0)
+                by_bias[block] += softmax.sum(0)
         if by_states is not None:
-            by_states[start : start + step] += by_chunk[:real]
+            by_states[start : start + step] += by_chunk
     return total
 
 
@@ -205,12 +202,20 @@ def _powers(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """`exp(logits - peaks)` in `memory`, with each row's peak and sum."""
     logits = memory[: len(chunk) * len(weight)].view(len(chunk), len(weight))
-    write_linear(logits, chunk, weight, bias)
+    _write_linear(logits, chunk, weight, bias)
     # A bias may rule out every piece of a block.
     peaks = logits.amax(1, keepdim=True).clamp_min_(-1e30)
     # The exponentials are the cost, and base 2 is the cheaper.
     torch.add(peaks * -math.log2(math.e), logits, alpha=math.log2(math.e), out=logits)
     return logits, peaks, logits.exp2_().sum(1, keepdim=True)
+
+
+def _write_linear(out: Tensor, rows: Tensor, weight: Tensor, bias: Tensor | None) -> None:
+    """`out = linear(rows, weight, bias)`, with no temporary of that size."""
+    if bias is None:
+        torch.mm(rows, weight.T, out=out)
+    else:
+        torch.addmm(bias, rows, weight.T, out=out)
 
 
 def working_bytes(tokens: int, vocab_size: int, device: torch.device, half: bool) -> int:
@@ -256,5 +261,7 @@ class _Operand:
     def add_product(self, total: Tensor, by_logits: Tensor) -> None:
         if self.unit is not None:
             total.addcmul_(by_logits @ self.values, self.unit)
+        elif total.dtype != self.values.dtype:
+            total.add_(by_logits @ self.values)
         else:
-            add_product(total, by_logits, self.values)
+            total.addmm_(by_logits, self.values)

@@ -220,3 +220,13 @@ class TestTogetherWith:
         # A meta tensor has no values, so reading one raises.
         net = tuned(build(family, 0.1)).train(training).to("meta")
         assert states(net, SOURCE.to("meta"), TARGET.to("meta")).shape == (3, 4, 16)
+
+
+def test_an_untested_release_runs_the_stock_layers(monkeypatch):
+    def replaced(net):
+        return {type(module).__name__ for module in net.modules() if "forward" in vars(module)}
+
+    monkeypatch.setattr("couple.kernels.products.USE_ONEDNN", False)
+    assert replaced(tuned(with_lora(build("T5")))) == {"Dropout", "Linear", "T5Block", "T5Stack"}
+    monkeypatch.setattr("couple.kernels.layers.package_version", lambda _: "5.270.0")
+    assert replaced(tuned(with_lora(build("T5")))) == {"Dropout"}
