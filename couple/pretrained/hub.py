@@ -16,7 +16,7 @@ from couple.pretrained.downloads import complete
 from couple.pretrained.source import Source
 from langbins.errors import InputError
 
-# A model loads without any one of these, and then frames or cuts its text differently.
+# A model loads without any one of these, and then frames or tokenises its text differently.
 _OPTIONAL_FILES = (
     *("tokenizer_config.json", "tokenizer.json", "special_tokens_map.json", "added_tokens.json"),
     *("chat_template.jinja", "generation_config.json"),
@@ -48,7 +48,7 @@ def pinned_revision(source: Source) -> str | None:
 
 
 def fetch(load: Callable[..., Any], source: Source, **options: Any) -> Any:
-    """Tries the disk first, since a compute node often has no network."""
+    """Calls `load` on the disk's files. It asks the hub only for a missing one: there may be no network."""
     is_folder = Path(source.name).is_dir()
     if not is_folder and Path(source.name).is_absolute():
         raise InputError(
@@ -65,6 +65,8 @@ def fetch(load: Callable[..., Any], source: Source, **options: Any) -> Any:
             raise
         except Exception as error:  # Each file format and transport fails with types of its own.
             explained = _explained(source.name, error)
+            if not isinstance(error, OSError):
+                break
     raise InputError(f"Cannot load the model {source.name}: {explained}")
 
 
@@ -83,13 +85,13 @@ def without_bars() -> Iterator[None]:
 @contextmanager
 def _loading() -> Iterator[None]:
     with default_variables({_NO_CONVERSION: "1"}), without_bars(), warnings.catch_warnings():
-        # Marian's tokenizer asks for this package, and never uses it to cut text.
+        # Marian's tokenizer asks for this package, and never uses it to tokenise.
         warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
         yield
 
 
 def _explained(name: str, error: BaseException) -> str:
-    """The cause and the remedy."""
+    """Says why a model did not load, and what to do about it."""
     causes = [error]
     while earlier := causes[-1].__cause__ or causes[-1].__context__:
         causes.append(earlier)
@@ -128,7 +130,10 @@ def _generation_config(name: str, **options: Any) -> Any:
 
 def _whole_tokenizer(name: str, **options: Any) -> Any:
     def load() -> Any:
-        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
+        try:
+            return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
+        except (TypeError, ValueError, AttributeError) as error:  # Its class was given None for a file.
+            raise OSError(f"Its tokenizer does not load: {error}") from error
 
     tokenizer = load()
     if complete(name, options.get("revision"), [*_OPTIONAL_FILES, *tokenizer.vocab_files_names.values()]):

@@ -114,6 +114,15 @@ def test_a_download_that_broke_off_is_completed_with_a_bar(hub):
     assert "fr" in hub.load("nllb")["languages"]
 
 
+def test_a_missing_vocabulary_is_fetched_and_a_damaged_file_is_not(hub):
+    shutil.copytree(tiny.folder("marian"), hub.root / "marian")
+    assert "error" in hub.load("marian", broken="source.spm")
+    assert hub.load("marian")["languages"] == ["en"]
+    next(hub.root.glob("home/hub/*marian/snapshots/*/model.safetensors")).write_bytes(b"damaged" * 9)
+    assert "Cannot load the model" in hub.load("marian")["error"]
+    assert not hub.requests
+
+
 def test_a_chat_template_is_not_left_behind(hub):
     (shutil.copytree(tiny.folder("gpt2"), hub.root / "chat") / "chat_template.jinja").write_text("template")
     assert "error" in hub.load("chat", broken="chat_template.jinja")
