@@ -41,7 +41,7 @@ _LAUNCH_KEYS = {
 }
 # Where leaving a key out changes what a user would expect, by the start of the key.
 _INSTEAD = {
-    "optimizer.type": "The optimizer is always AdamW, and another one's rate does not carry over.",
+    "optimizer.type": "Only Adam and AdamW carry over. training.optimizer chooses the optimizer.",
     "optimizer.params.adam_w_mode": "Weight decay is always AdamW's.",
     "scheduler.type": f"The schedulers that carry over are {', '.join(_SCHEDULES)}.",
     "scheduler.params.warmup_type": "The warm-up is linear.",
@@ -204,7 +204,8 @@ def _optimizer(options: _Options) -> None:
     schedule = schedules.get(options.get("scheduler.type", str))
     peak = "scheduler.params.warmup_max_lr"
     if is_adam:
-        options.note("optimizer.type", "AdamW")
+        if options.get("optimizer.type", str):
+            options.set("optimizer", "adamw", "optimizer.type")
         if options.values.get("optimizer.params.adam_w_mode") is True:
             options.note("optimizer.params.adam_w_mode", "AdamW")
         # As in DeepSpeed, the scheduler's peak replaces the optimizer's rate.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
+from couple.devices.out_of_memory import is_out_of_memory
 from couple.distributed.launch import PeerLost, check_launch, world_size
 from langbins.errors import InputError
 
@@ -20,6 +22,7 @@ T = TypeVar("T")
 # One process may tokenise or translate a corpus for hours while another waits. A dead one is noticed at once.
 _PATIENCE = timedelta(days=2)
 _BUCKET_ELEMENTS = 2**24
+_TRANSPORT = re.compile("gloo|nccl|by peer", re.IGNORECASE)
 
 
 @dataclass
@@ -46,7 +49,7 @@ class ProcessGroup:
             os.environ.setdefault("NCCL_P2P_DISABLE", "1")
             os.environ.setdefault("NCCL_IB_DISABLE", "1")
         # Under a DeepSpeed launch, accelerate would have DeepSpeed set the group up.
-        with patch_environment(ACCELERATE_USE_DEEPSPEED="false"):
+        with patch_environment(ACCELERATE_USE_DEEPSPEED="false"), naming_lost_peers():
             # Unless it is told of the CPU, accelerate makes each process a main process of its own.
             state = PartialState(cpu=chosen.type == "cpu", timeout=_PATIENCE)
         if state.num_processes != world_size():
@@ -64,12 +67,12 @@ class ProcessGroup:
 
     def sum_(self, tensor: Tensor) -> Tensor:
         if self.size > 1:
-            with _together():
+            with naming_lost_peers():
                 dist.all_reduce(tensor)
         return tensor
 
     def sum_all_(self, tensors: Sequence[Tensor]) -> None:
-        """Small tensors travel together."""
+        """Sums each tensor over the processes. Small ones travel together."""
         if self.size == 1:
             return
         for bucket in _buckets(tensors):
@@ -83,7 +86,7 @@ class ProcessGroup:
     def copy_from_first_(self, tensors: Iterable[Tensor]) -> None:
         for tensor in tensors if self.size > 1 else ():
             sent = tensor.to(self.device).contiguous()
-            with _together():
+            with naming_lost_peers():
                 dist.broadcast(sent, 0)
             tensor.copy_(sent)
 
@@ -94,7 +97,7 @@ class ProcessGroup:
         own = torch.frombuffer(bytearray(json.dumps(value).encode()), dtype=torch.uint8).to(self.device)
         sizes = torch.zeros(self.size, dtype=torch.int64, device=self.device)
         sizes[self.rank] = len(own)
-        with _together():
+        with naming_lost_peers():
             dist.all_reduce(sizes)
             padded = [own.new_zeros(int(sizes.max())) for _ in range(self.size)]
             dist.all_gather(padded, torch.nn.functional.pad(own, (0, len(padded[0]) - len(own))))
@@ -165,12 +168,15 @@ def _buckets(tensors: Sequence[Tensor]) -> Iterator[list[Tensor]]:
 
 
 @contextmanager
-def _together() -> Iterator[None]:
+def naming_lost_peers() -> Iterator[None]:
+    """Turns a collective's failure into `PeerLost`. gloo raises plain errors, so their text must tell."""
     try:
         yield
-    except torch.OutOfMemoryError:
-        raise
     except RuntimeError as error:
+        cause = str(error).strip().partition("\n")[0]
+        if is_out_of_memory(error) or not (isinstance(error, dist.DistError) or _TRANSPORT.search(cause)):
+            raise
         raise PeerLost(
-            f"Another process has failed or cannot be reached: {str(error).splitlines()[0]}"
+            f"Another process has failed or cannot be reached ({cause}). See its log, and then run the same "
+            "command again."
         ) from None

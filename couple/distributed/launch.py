@@ -133,7 +133,7 @@ def speaks_for_all(error: BaseException) -> bool:
         try:
             first = distributed.distributed_c10d._get_default_store().add("couple/failed", 1) == 1
         except RuntimeError:
-            # The store ends with process 0, and FSDP's own collectives then fail with such an error.
+            # The store ends with process 0, which may have been killed before it could speak.
             first, is_peer_lost = False, isinstance(error, RuntimeError)
     if not first:
         time.sleep(GRACE_SECONDS)

@@ -11,7 +11,7 @@ import torch.distributed as dist
 from torch import Tensor, nn
 
 from couple.console import warn
-from couple.distributed.group import ProcessGroup
+from couple.distributed.group import ProcessGroup, naming_lost_peers
 from couple.distributed.replication import Replicated
 from couple.models.dropout import stop_layerdrop
 from couple.models.system import System
@@ -30,6 +30,8 @@ def parallelism(training: Training, group: ProcessGroup) -> Iterator[Replicated]
         warn("training.offload has no effect here: FSDP2 runs neither on Windows nor on Apple's GPUs.")
         offload = False
     with ExitStack() as undo:
+        if group.size > 1:
+            undo.enter_context(naming_lost_peers())  # FSDP starts collectives of its own.
         if offload and not dist.is_initialized():
             # FSDP wants a process group even for one process, where it sends nothing.
             undo.callback(setattr, sys, "excepthook", sys.excepthook)
@@ -73,7 +75,7 @@ class Sharded(Replicated):
         return passes
 
     def sum_gradients(self, gradients: Sequence[Tensor]) -> None:
-        """FSDP has done it in the backward pass."""
+        """Does nothing, since FSDP sums them in the backward pass."""
 
     def over_slices(self, value: Tensor) -> Tensor:
         return self.group.sum_(value.to(self.group.device))

@@ -80,7 +80,7 @@ def test_the_trial_lowers_the_budget_together_or_else_ends_the_run(run):
 def test_a_process_that_outlives_the_first_says_why_it_ends(run):
     killing = partial(faults.signal_at, 2, 0, signal.SIGKILL)
     said = train_forked(run, spec(), 2, *SHARDED, prelude=killing, status=[-signal.SIGKILL, 1])
-    assert "RuntimeError" in said and "gloo" in said
+    assert "Error: Another process has failed" in said and "Traceback" not in said
 
 
 def test_a_trained_anchor_is_sharded_on_its_own_route_and_on_others(reference, run):
