@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 from couple.devices.out_of_memory import naming_a_lack_of_memory
 from couple.isolation import leaving_no_trace
 from couple.progress import reporting_to
+from couple.versions import naming_a_misfit_package
 from langbins.errors import InputError
 
 P = ParamSpec("P")
@@ -37,7 +38,11 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
                     raise InputError(f"{function.__name__}: {name} cannot be {each!r:.60}. Give {kind}.")
         # A translator's methods may serve many callers, and decide for themselves what they print.
         aloud = "progress" in signature.parameters and "self" not in signature.parameters
-        with naming_a_lack_of_memory(), reporting_to(bound.arguments.get("progress"), aloud=aloud):
+        with (
+            naming_a_lack_of_memory(),
+            naming_a_misfit_package(),
+            reporting_to(bound.arguments.get("progress"), aloud=aloud),
+        ):
             return function(*bound.args, **bound.kwargs)
 
     return checked

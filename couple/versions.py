@@ -1,7 +1,12 @@
-"""The installed versions of packages, which a resume compares and caches are keyed by."""
+"""The installed versions of packages, and what to say when two of them do not fit together."""
 
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import metadata
+
+from langbins.errors import InputError
 
 
 @cache
@@ -10,3 +15,19 @@ def package_version(name: str) -> str | None:
         return metadata.version(name)
     except metadata.PackageNotFoundError:
         return None
+
+
+@contextmanager
+def naming_a_misfit_package() -> Iterator[None]:
+    """Explains the failed import of transformers beside a torchvision or torchaudio for another torch."""
+    try:
+        yield
+    except (ImportError, RuntimeError, OSError) as error:
+        trace = "".join(traceback.format_exception(error)).replace("\\", "/")
+        for name in (name for name in ("torchvision", "torchaudio") if f"/{name}/__init__.py" in trace):
+            raise InputError(
+                f"{name} {package_version(name)} does not load with torch {package_version('torch')}, and "
+                f"transformers imports it. couple does not need it: run `pip uninstall {name}`, or install "
+                "the release that goes with this torch."
+            ) from None
+        raise

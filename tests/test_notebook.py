@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 import openpyxl
@@ -50,7 +52,7 @@ def run_all(machine, prelude=""):
     form.source += f"\nglobals().update({given})\nSETTINGS |= {settings}\n{prelude}"
     # pip works out what it would install, and changes nothing.
     pip = {"PIP_DRY_RUN": "1", "PIP_NO_DEPS": "1", "PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}
-    variables = os.environ | pip | {"PIP_VERBOSE": "1", "PYTHONPATH": f"{ROOT}{os.pathsep}{machine}"}
+    variables = os.environ | pip | {"PYTHONPATH": f"{ROOT}{os.pathsep}{machine}"}
     (machine / "google").mkdir(parents=True)
     (machine / "google/colab.py").write_text(COLAB)
     variables |= {"COUPLE_CACHE": str(machine / "cache"), "IPYTHONDIR": str(machine / "ipython")}
@@ -82,3 +84,15 @@ def test_the_notebook_trains_through_a_disconnect_then_scores_and_exports(tmp_pa
     assert re.search(r"^en:cs  chrF\+\+ \d", shown["score"], re.MULTILINE)
     (translation,) = couple.load(folder / "pack-cs").translate(["The sea is calm today."], "en", "cs")
     assert shown["translate"].endswith(f"{translation}\n")
+
+
+def test_on_kaggle_the_run_is_kept_in_a_plain_folder(tmp_path, monkeypatch):
+    def mount(_place):
+        raise NotImplementedError("Mounting drive is unsupported in this environment.")
+
+    colab = SimpleNamespace(drive=SimpleNamespace(mount=mount), files=object())
+    monkeypatch.setitem(sys.modules, "google.colab", colab)
+    cells = {cell.id: cell.source for cell in nbformat.read(ROOT / "examples/add_language.ipynb", 4).cells}
+    exec(cells["drive"], names := {"FOLDER": tmp_path / "couple", "LANGUAGE": "liv"})
+    assert names["run"] == tmp_path / "couple/run-liv"
+    assert names["run"].parent.is_dir() and names["files"] is None

@@ -16,8 +16,10 @@ import typer
 from couple.cli import add_language, check, evaluate, export, init, report, serve, slim, train, translate
 from couple.cli.command import Command
 from couple.console import printable
+from couple.devices.out_of_memory import naming_a_lack_of_memory
 from couple.distributed import launch
 from couple.distributed.signals import AFTER_SIGNAL, exit_for
+from couple.versions import naming_a_misfit_package
 from langbins.errors import InputError
 
 app = typer.Typer(
@@ -92,7 +94,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 def run(arguments: list[str]) -> None:
     """Returns if the command succeeds."""
     try:
-        app(arguments, prog_name="couple", obj=arguments)
+        with naming_a_lack_of_memory(), naming_a_misfit_package():
+            app(arguments, prog_name="couple", obj=arguments)
     except SystemExit as ending:
         if ending.code:
             raise
