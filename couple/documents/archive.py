@@ -24,13 +24,13 @@ _DAMAGE += (AttributeError, LookupError, TypeError, ValueError)  # type: ignore[
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[zipfile.ZipFile]:
     """Yields the checked archive. Whatever goes wrong inside the block is blamed on the file."""
-    with _opened(path, kind) as archive:
+    with opened(path, kind) as archive:
         _check(archive, path)
         yield archive
 
 
 @contextmanager
-def _opened(path: Path, kind: str) -> Iterator[zipfile.ZipFile]:
+def opened(path: Path, kind: str) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             yield archive
@@ -45,7 +45,7 @@ def _opened(path: Path, kind: str) -> Iterator[zipfile.ZipFile]:
 
 def rewrite(path: Path, replaced: Mapping[str, bytes]) -> bytes:
     result = io.BytesIO()
-    with _opened(path, "zip archive") as old, zipfile.ZipFile(result, "w") as new:
+    with opened(path, "zip archive") as old, zipfile.ZipFile(result, "w") as new:
         for member in old.infolist():
             new.writestr(member, replaced.get(member.filename) or old.read(member))
     return result.getvalue()

@@ -3,41 +3,27 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple
 
-from couple.documents import messages
-from couple.documents.inline import Writer
 from couple.documents.job import Job
 from langbins.errors import InputError
 from langbins.formats import names
 from langbins.formats.columns import fold, holds_identifiers, is_role, serves
 from langbins.formats.header import MAX_TITLE_ROWS
-from langbins.languages import english_name
+from langbins.formats.review import is_review_column
 
 # The cells that are not empty, by row and column. Columns count from 0.
 Grid = Mapping[int, Mapping[int, str]]
-# Stands for a workbook's number, date or formula.
+# Begins a cell that holds no text: a formula or a date, or a number, which follows it.
 NOT_TEXT = "\0"
 
-_FORMULA = re.compile(r"=[A-Za-z$][\w$.]*(?:[-+*/&(!]|\Z)")
 
-
-class Plan(NamedTuple):
-    """The cells to write in one table."""
-
-    header: int  # its row, or -1
-    source: int
-    target: int
-    cells: dict[int, Writer]  # by row
-
-
-def plan_tables(job: Job, grids: Mapping[str, Grid]) -> dict[str, Plan]:
-    """Adds the text of each table that has the column to the batch."""
+def source_columns(job: Job, grids: Mapping[str, Grid]) -> dict[str, tuple[int, int]]:
+    """For each table that has the column to translate, its header's row (or -1) and that column."""
     for find in (_named, _numbered) if job.column else (_of_language, _of_role, _only_text):
         if found := {name: place for name, grid in grids.items() if (place := find(job, grid))}:
             break
     else:
-        first = (cells for grid in grids.values() for cells in islice(_header_rows(grid).values(), 1))
+        first = (cells for grid in grids.values() for cells in islice(header_rows(grid).values(), 1))
         listed = ", ".join(islice((repr(cell[:40]) for cells in first for cell in cells.values()), 20))
         problem = f"no column {job.column!r}" if job.column else f"no one column that is named {job.source!r}"
         raise InputError(
@@ -46,10 +32,10 @@ def plan_tables(job: Job, grids: Mapping[str, Grid]) -> dict[str, Plan]:
         )
     if others := [repr(name) for name in grids if grids[name] and name not in found]:
         job.warn(f"Not translated, since they lack the column: the sheets {', '.join(others)}.")
-    return {name: _plan(job, grids[name], *place) for name, place in found.items()}
+    return found
 
 
-def _header_rows(grid: Grid) -> Grid:
+def header_rows(grid: Grid) -> Grid:
     """The rows that may be the header. A title has one cell, in a table that is wider."""
     rows = dict(islice(grid.items(), MAX_TITLE_ROWS + 1))
     full = {number: cells for number, cells in rows.items() if len(cells) > 1}
@@ -59,7 +45,7 @@ def _header_rows(grid: Grid) -> Grid:
 
 
 def _find(job: Job, grid: Grid, fits: Callable[[str], bool]) -> tuple[int, int] | None:
-    for row, cells in _header_rows(grid).items():
+    for row, cells in header_rows(grid).items():
         columns = [column for column, cell in cells.items() if fits(cell)]
         if len(columns) > 1:
             listed = " and ".join(f"{cells[column]!r} (number {column + 1})" for column in columns[:5])
@@ -104,31 +90,14 @@ def _only_text(job: Job, grid: Grid) -> tuple[int, int] | None:
 
 def _with_header(grid: Grid, column: int) -> tuple[int, int]:
     """A first row that names no language and no usual column is translated like the others."""
-    row, cells = next(iter(_header_rows(grid).items()))
+    row, cells = next(iter(header_rows(grid).items()))
     is_header = any(
         names.column_language(c) or is_role(c) or fold(c) in names.BOOKKEEPING for c in cells.values()
     )
     return row if is_header else -1, column
 
 
-def _plan(job: Job, grid: Grid, header: int, source: int) -> Plan:
-    cells: dict[int, Writer] = {}
-    target = _target(job, grid, header, source)
-    if target is None:
-        target = max(column for row in grid.values() for column in row) + 1
-        if header in grid:
-            is_spelled = fold(grid[header].get(source, "")) == fold(english_name(job.source))
-            cells[header] = (english_name(job.target) if is_spelled else job.target).__str__
-    for number, row in grid.items():
-        if number > header and source in row:
-            if target in row:
-                job.kept += 1
-            elif row[source] != NOT_TEXT and not _FORMULA.match(row[source]):
-                cells[number] = messages.add(job, row[source], messages.Dialect.CELL)
-    return Plan(header, source, target, cells)
-
-
-def _target(job: Job, grid: Grid, header: int, source: int) -> int | None:
+def target_column(job: Job, grid: Grid, header: int, source: int) -> int | None:
     """The column that is named after the target language, else one such as `translation`."""
     others = {column: cell for column, cell in grid.get(header, {}).items() if column != source}
     for column, cell in others.items():
@@ -146,5 +115,5 @@ def _column(grid: Grid, column: int, header: int) -> Iterator[str]:
 
 
 def _is_language(cell: str, language: str) -> bool:
-    code = names.column_language(cell)
+    code = None if is_review_column(cell) else names.column_language(cell)
     return bool(code and serves([code], language))

@@ -1,13 +1,14 @@
 """The table of formats, and the functions that choose one and write its result."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 from couple.documents.job import DocumentReport, Job
 from couple.documents.segments import Segments, Translate
 from couple.documents.text import MAX_TEXT_BYTES, too_large
-from langbins.atomic import PARTIAL, whole_file
+from langbins.atomic import PARTIAL, require_new, whole_file
 from langbins.errors import InputError
 
 # Imported by name, so that a document loads no other format's library.
@@ -25,6 +26,8 @@ _MODULES = {
     "plain": (".txt",),
 }
 _FORMATS = {extension: name for name, extensions in _MODULES.items() for extension in extensions}
+# An existing output in one of these formats keeps its translations, and gets those that it lacks.
+_FILLED = {"po", "xliff", "json_locale", "delimited", "workbook"}
 _MAX_ARCHIVE_BYTES = 200_000_000
 
 EXTENSIONS = tuple(_FORMATS)
@@ -40,13 +43,15 @@ def translate_document(
     column: str | None = None,
     encoding: str | None = None,
     overwrite: bool = False,
+    confidences: Mapping[str, float] | None = None,
 ) -> DocumentReport:
-    """Writes the translation of `path` to `output`. `source` and `target` are canonical codes."""
-    check_document(path, output, source, target, column=column, encoding=encoding, overwrite=overwrite)
-    name = _FORMATS[path.suffix.lower()]
-    if column is not None and name not in ("delimited", "workbook"):
-        raise InputError(f"{path} is not a CSV, TSV or XLSX table, so it has no columns. Leave out --column.")
-    job = Job(path, source, target, Segments(translate), column, encoding)
+    """Writes the translation of `path` to `output`. `source` and `target` are canonical codes.
+
+    `confidences` holds those of the texts that `translate` has been given, once it has returned.
+    """
+    name, existing = _checked(path, output, column, overwrite)
+    job = Job(path, source, target, Segments(translate), column, encoding, existing)
+    job.confidences = {} if confidences is None else confidences
     content = import_module(f"couple.documents.{name}").translate(job)
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -67,7 +72,24 @@ def check_document(
     encoding: str | None = None,
     overwrite: bool = False,
 ) -> None:
-    """Raises the errors that need neither a model nor the file's content."""
+    """Raises the errors that need no model. It reads a catalog or a table, and any earlier output of it."""
+
+    def stop(texts: list[str]) -> list[str]:
+        raise _ModelNeeded
+
+    name, existing = _checked(path, output, column, overwrite)
+    if name in _FILLED:
+        with suppress(_ModelNeeded):
+            job = Job(path, source, target, Segments(stop), column, encoding, existing)
+            import_module(f"couple.documents.{name}").translate(job)
+
+
+class _ModelNeeded(Exception):
+    """Ends a check when the file has been read."""
+
+
+def _checked(path: Path, output: Path, column: str | None, overwrite: bool) -> tuple[str, Path | None]:
+    """The format's name, and the output if it is there to be filled."""
     name = _FORMATS.get(path.suffix.lower())
     if not path.is_file():
         raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
@@ -85,6 +107,12 @@ def check_document(
         raise InputError(f"{output} is a folder or a device. Give --output a file's name.")
     if _FORMATS.get(output.suffix.lower(), name) != name:
         raise InputError(f"A document keeps its format. Let the name of {output} end in {path.suffix}.")
+    if column is not None and name not in ("delimited", "workbook"):
+        raise InputError(f"{path} is not a CSV, TSV or XLSX table, so it has no columns. Leave out --column.")
+    if name in _FILLED and not overwrite and output.is_file() and 0 < output.stat().st_size <= limit:
+        return name, output
+    require_new(output, overwrite=overwrite)
+    return name, None
 
 
 def translate_html(texts: Sequence[str], translate: Translate) -> list[str]:

@@ -1,10 +1,15 @@
 """What a format is given to translate a file, and what the caller is told of it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from couple.documents.segments import Segments
 from langbins import languages
+from langbins.errors import InputError
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,10 @@ class Job:
     segments: Segments
     column: str | None = None
     encoding: str | None = None
+    # An earlier output, whose translations stay.
+    existing: Path | None = None
+    # By the text that the model was given.
+    confidences: Mapping[str, float] = field(default_factory=dict)
     kept: int = 0
     warnings: list[str] = field(default_factory=list)
 
@@ -35,12 +44,30 @@ class Job:
         if label and is_language(label, self.target):
             return False
         if has_translations and label and languages.parse(label):
-            self.warn(
-                f"{self.path.name} already has translations into {label!r}, and now mixes them with "
-                f"{self.target!r}. Check --to, or start from a file without translations."
+            remedy = "choose another --output" if self.existing else "start from a file without translations"
+            raise InputError(
+                f"{self.existing or self.path} already has translations into {label!r}, which would be mixed "
+                f"with {self.target!r}. Check --to, or {remedy}."
             )
-            return False
         return True
+
+    def read_existing(self, read: Callable[["Job"], T]) -> T | None:
+        """What the document's reader makes of the existing output, if there is one."""
+        try:
+            return read(replace(self, path=self.existing, existing=None)) if self.existing else None
+        except InputError as error:
+            raise self.unrelated(str(error).partition(". ")[0]) from None
+
+    def require_related(self, shared: int, total: int, what: str) -> None:
+        """An earlier output may have entries that the document has lost since, but not mostly such."""
+        if 2 * shared < total:
+            raise self.unrelated(f"{total - shared:,} of its {total:,} {what} are not in the document")
+
+    def unrelated(self, why: str) -> InputError:
+        return InputError(
+            f"{self.existing} exists, and is no translation of {self.path}: {why}. "
+            "Choose another --output, or add --overwrite to replace it."
+        )
 
     def warn(self, text: str) -> None:
         if text not in self.warnings:

@@ -10,9 +10,9 @@ from couple.documents.inline import Writer
 from couple.documents.job import Job, is_language
 from couple.documents.messages import Dialect
 from couple.documents.text import Edit, TextFile, splice
-from langbins.corpus import Corpus
 from langbins.errors import InputError
-from langbins.formats.po import CHARSET, entries
+from langbins.formats.po import CHARSET, parse_entries
+from langbins.formats.text import declared_encoding
 
 _STRINGS = r'(?:\s*"(?:[^"\\\n]++|\\.)*+")++'
 _ENTRY = re.compile(rf"(?:\s*msg(?:ctxt|id_plural|id){_STRINGS})++\s*((?:\s*msgstr(?:\[\d+\])?{_STRINGS})++)")
@@ -29,12 +29,11 @@ _CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emai
 
 
 def translate(job: Job) -> bytes:
-    file = TextFile(job, CHARSET)
-    file.encoding = "utf-8"  # msgfmt takes no byte order mark
-    found = [(line, e) for line, e in entries(Corpus(job.path, encoding=job.encoding)) if not e.obsolete]
-    if not found:
-        raise InputError(f"{job.path} has no entries. Check that it is a gettext catalog.")
-    text = _Text(job, file.text)
+    text = _Catalog(job)
+    if existing := job.read_existing(_Catalog):
+        existing.take_new(text, job)
+        text = existing
+    file, found = text.file, [(line, entry) for line, entry in text.entries if not entry.obsolete]
     header_line, header = next(((n, e.msgstr) for n, e in found if _is_header(e)), (0, ""))
     found = [(line, entry) for line, entry in found if entry.msgid and entry.msgid not in _CREDITS]
     new_header, forms = _header(job, header, [entry for _, entry in found])
@@ -55,12 +54,51 @@ def translate(job: Job) -> bytes:
     return file.encode(splice(file.text, edits))
 
 
-class _Text:
-    """Finds the places of an entry in the catalog's text, from the line of its first string."""
+class _Catalog:
+    """A catalog's text and entries. It finds the places of an entry from the line of its first string."""
 
-    def __init__(self, job: Job, text: str) -> None:
-        self._job, self._text, self._lines = job, text, text.split("\n")
+    def __init__(self, job: Job) -> None:
+        self._job, self.file = job, TextFile(job, CHARSET)
+        self.file.encoding = "utf-8"  # msgfmt takes no byte order mark
+        self._encoding = job.encoding or declared_encoding(job.path, CHARSET)
+        self._parse(self.file.text)
+        if all(entry.obsolete for _, entry in self.entries):
+            raise InputError(f"{job.path} has no entries. Check that it is a gettext catalog.")
+
+    def _parse(self, text: str) -> None:
+        self.file.text = self._text = text
+        self._lines = text.split("\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        self.entries = list(parse_entries(self._lines, self._job.path, self._encoding))
+
+    def take_new(self, template: "_Catalog", job: Job) -> None:
+        """Appends the template's new entries, and revives the obsolete ones that it has again."""
+        wanted = {_key(e): line for line, e in template.entries if not (e.obsolete or _is_header(e))}
+        live = {_key(entry) for _, entry in self.entries if not (entry.obsolete or _is_header(entry))}
+        job.require_related(len(live & wanted.keys()), len(live), "messages")
+        obsolete = {_key(entry): line for line, entry in self.entries if entry.obsolete}
+        lines, added = list(self._lines), []
+        for key, line in wanted.items():
+            if key in live:
+                continue
+            if key in obsolete:
+                self._revive(lines, obsolete[key] - 1)
+            else:
+                start = template._starts[min([line - 1, *template._comments(line)])]
+                added.append("\n" + template._text[start : template.translation(line)[1]].strip() + "\n")
+        if wanted.keys() - live:
+            self._parse("\n".join(lines).rstrip("\n") + "\n" + "".join(added))
+
+    def _revive(self, lines: list[str], first: int) -> None:
+        above = takewhile(lambda at: lines[at].startswith("#~|"), range(first - 1, -1, -1))
+        has_ended = False
+        for at in [*above, *range(first, len(lines))]:
+            if not lines[at].startswith("#~") or (
+                has_ended and re.match(r"#~(?:\||\s*msg(?:id|ctxt))", lines[at])
+            ):
+                break
+            has_ended |= re.match(r"#~\s*msgstr", lines[at]) is not None
+            lines[at] = "#" + lines[at][2:] if lines[at][2:3] == "|" else lines[at][2:].lstrip()
 
     def translation(self, line: int) -> tuple[int, int]:
         if not (match := _ENTRY.match(self._text, self._starts[line - 1])):
@@ -89,6 +127,10 @@ class _Text:
         return list(
             takewhile(lambda at: re.match(r"\s*(?:#(?!~)|$)", self._lines[at]), range(line - 2, -1, -1))
         )
+
+
+def _key(entry: polib.POEntry) -> tuple[str | None, str]:
+    return entry.msgctxt, entry.msgid
 
 
 def _is_header(entry: polib.POEntry) -> bool:

@@ -50,7 +50,7 @@ class Segments:
     def __init__(self, translate: Translate) -> None:
         self._translate = translate
         self._segments: list[Segment] = []
-        self._texts: list[str] = []
+        self.texts: list[str] = []
         self._characters = 0
         self._known: dict[str, str] = {}
         self.translated = 0
@@ -64,13 +64,13 @@ class Segments:
         limits.CHARACTERS.check(self._characters, "The document")
         if texts := [passage.text for passage in _passages(_pieces(segment.parts))]:
             self._segments.append(segment)
-            self._texts += texts
+            self.texts += texts
             self.translated += 1
-            limits.TEXTS.check(len(self._texts), "The document")
+            limits.TEXTS.check(len(self.texts), "The document")
         return segment
 
     def translate(self) -> None:
-        self._fetch(self._texts)
+        self._fetch(self.texts)
         failed, unfinished = list[Passage](), []
         for segment in self._segments:
             pieces = list(_pieces(segment.parts))

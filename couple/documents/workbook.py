@@ -7,7 +7,8 @@ shapes and the stored values of all formulas.
 import re
 from contextlib import closing
 from copy import deepcopy
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import openpyxl
 from lxml import etree
@@ -15,8 +16,9 @@ from openpyxl.utils import coordinate_to_tuple, get_column_letter, range_boundar
 from openpyxl.worksheet._reader import WorkSheetParser
 
 from couple.documents import archive, limits
-from couple.documents.columns import NOT_TEXT, Grid, Plan, plan_tables
+from couple.documents.columns import NOT_TEXT, Grid
 from couple.documents.job import Job
+from couple.documents.tables import Plan, plan_tables
 from couple.pausing import pause
 from langbins.errors import InputError
 from langbins.formats.markup import Element
@@ -26,23 +28,38 @@ _SPACE = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
 _LAST_ROW, _LAST_COLUMN = 2**20, 2**14
 
 
+class _Book(NamedTuple):
+    """A workbook's cells, and the members of its archive that hold them, by the name of the sheet."""
+
+    path: Path
+    grids: dict[str, Grid]
+    members: dict[str, str]
+
+
 def translate(job: Job) -> bytes:
+    document, existing = _read(job), job.read_existing(_read)
+    plans = plan_tables(job, document.grids, existing and existing.grids)
+    path, _, members = existing or document
     parser = etree.XMLParser(resolve_entities=False, no_network=True)
-    with archive.reading(job.path, "workbook") as members, job.path.open("rb") as file:
-        with closing(openpyxl.load_workbook(file, read_only=True, keep_links=False)) as book:
-            paths = {sheet.title: sheet._worksheet_path for sheet in book.worksheets}
-            if len(set(paths.values())) < len(paths):
-                raise ValueError("two sheets are the same part")
-            grids = {sheet.title: _grid(job, sheet) for sheet in book.worksheets}
-        plans = plan_tables(job, grids)
-        sheets = {name: etree.fromstring(members.read(paths[name]), parser) for name in plans}
+    with archive.opened(path, "workbook") as files:
+        sheets = {name: etree.fromstring(files.read(members[name]), parser) for name in plans}
     job.segments.translate()
     for name, sheet in sheets.items():
         _fill(sheet, plans[name])
     options: dict[str, Any] = {"encoding": "UTF-8", "xml_declaration": True, "standalone": True}
-    return archive.rewrite(
-        job.path, {paths[name]: etree.tostring(sheets[name], **options) for name in sheets}
-    )
+    return archive.rewrite(path, {members[name]: etree.tostring(sheets[name], **options) for name in sheets})
+
+
+def _read(job: Job) -> _Book:
+    with (
+        archive.reading(job.path, "workbook"),
+        job.path.open("rb") as file,
+        closing(openpyxl.load_workbook(file, read_only=True, keep_links=False)) as book,
+    ):
+        members = {sheet.title: sheet._worksheet_path for sheet in book.worksheets}
+        if len(set(members.values())) < len(members):
+            raise ValueError("two sheets are the same part")
+        return _Book(job.path, {sheet.title: _grid(job, sheet) for sheet in book.worksheets}, members)
 
 
 def _grid(job: Job, sheet: Any) -> Grid:
@@ -63,41 +80,50 @@ def _grid(job: Job, sheet: Any) -> Grid:
                 # Any number of cells may share one long string.
                 limits.CHARACTERS.check(characters := characters + len(text), job.path)
                 if text.strip():
-                    text = text.replace("_x000D_", "") if cell["data_type"] == "s" else NOT_TEXT
+                    other = NOT_TEXT + text * (cell["data_type"] == "n")
+                    text = text.replace("_x000D_", "") if cell["data_type"] == "s" else other
                     grid.setdefault(number, {})[cell["column"] - 1] = text
     return grid
 
 
 def _fill(sheet: Element, plan: Plan) -> None:
-    number = 0
-    for row in sheet.iterfind(f"{_MAIN}sheetData/{_MAIN}row"):
-        number = int(row.get("r", number + 1))
-        if number in plan.cells:
-            _write_cell(row, number, plan)
+    [data], rows, number = sheet.findall(_MAIN + "sheetData"), {}, 0
+    for row in data.iterfind(_MAIN + "row"):
+        rows[number := int(row.get("r", number + 1))] = row
+    if added := plan.cells.keys() - rows.keys():
+        rows |= {number: data.makeelement(_MAIN + "row", r=str(number)) for number in added}
+        data[:] = [rows[number] for number in sorted(rows)]
+    for number, cells in plan.cells.items():
+        for column, write in cells.items():
+            _write_cell(rows[number], number, column, write(), plan)
     dimension = sheet.find(_MAIN + "dimension")
     if dimension is not None and plan.cells:
         _, _, right, bottom = range_boundaries(dimension.get("ref", "A1"))
-        corner = get_column_letter(max(right or 1, plan.target + 1)) + str(max(bottom or 1, *plan.cells))
+        corner = get_column_letter(max(right or 1, plan.width)) + str(max(bottom or 1, *plan.cells))
         dimension.set("ref", dimension.get("ref", "A1").split(":")[0] + ":" + corner)
     _copy_width(sheet, plan)
 
 
-def _write_cell(row: Element, number: int, plan: Plan) -> None:
-    """An inline string is text whatever it begins with. It looks like its source, unless it has a style."""
+def _write_cell(row: Element, number: int, at: int, text: str, plan: Plan) -> None:
+    """An inline string is text whatever it begins with. A translation may take its source's style."""
     cells, column = {}, -1
     for cell in row.iterfind(_MAIN + "c"):
         column = coordinate_to_tuple(cell.get("r"))[1] - 1 if cell.get("r") else column + 1
         cells[column] = cell
-    new = row.makeelement(_MAIN + "c", r=f"{get_column_letter(plan.target + 1)}{number}", t="inlineStr")
-    styles = (cells[column].get("s") for column in (plan.target, plan.source) if column in cells)
-    if style := next(filter(None, styles), None):
+    new = row.makeelement(_MAIN + "c", r=f"{get_column_letter(at + 1)}{number}")
+    models = (at, plan.source) if at == plan.target or number == plan.header else (at,)
+    if style := next(filter(None, (cells[column].get("s") for column in models if column in cells)), None):
         new.set("s", style)
-    text = etree.SubElement(etree.SubElement(new, _MAIN + "is"), _MAIN + "t", _SPACE)
-    text.text = re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", plan.cells[number]())  # Excel's own escapes
-    if plan.target in cells:
-        row.replace(cells[plan.target], new)
+    if text[1:] and text.startswith(NOT_TEXT):
+        etree.SubElement(new, _MAIN + "v").text = text[1:]
+    elif text.strip(NOT_TEXT):
+        new.set("t", "inlineStr")
+        string = etree.SubElement(etree.SubElement(new, _MAIN + "is"), _MAIN + "t", _SPACE)
+        string.text = re.sub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", text)  # Excel's own escapes
+    if at in cells:
+        row.replace(cells[at], new)
     else:
-        row.insert(sum(column < plan.target for column in cells), new)
+        row.insert(sum(column < at for column in cells), new)
     row.attrib.pop("spans", None)
 
 

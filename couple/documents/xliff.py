@@ -12,6 +12,7 @@ from couple.documents import messages
 from couple.documents.inline import Code, Part, Role, split
 from couple.documents.job import Job, is_language
 from couple.documents.text import TextFile, lines
+from couple.documents.xliff_merge import merge
 from couple.text import icu
 from langbins.errors import InputError
 from langbins.formats.markup import ENCODING, XML_LANG, Element, root_name
@@ -30,8 +31,10 @@ _ICU_SYNTAX = re.compile(rf"{icu.CHOICE}\s*=?\w+\s*\{{|\}}\s*=?\w+\s*\{{|\}}")
 
 
 def translate(job: Job) -> bytes:
-    file = TextFile(job, ENCODING)
-    root = _parse(job, file.text)
+    file, root = _read(job)
+    if existing := job.read_existing(_read):
+        merge(job, root, existing[1])
+        file, root = existing
     is_version_2 = root.get("version", "").startswith("2") or root.get("srcLang") is not None
     scopes = [root] if is_version_2 else root.findall("{*}file")
     writers: list[Callable[[], None]] = []
@@ -43,7 +46,10 @@ def translate(job: Job) -> bytes:
         source, target = ("srcLang", "trgLang") if is_version_2 else ("source-language", "target-language")
         if not is_language(label := scope.get(source) or job.source, job.source):
             job.warn(f"{job.path.name} says that its source is {label!r}, not {job.source!r}. Check --from.")
-        if job.may_relabel(scope.get(target), job.kept > kept):
+        # Version 1 may name the language on each target alone.
+        if job.may_relabel(
+            scope.get(target) or _language_of_targets(scope), job.kept > kept
+        ) or not scope.get(target):
             scope.set(target, job.target)
     job.segments.translate()
     for writer in writers:
@@ -53,7 +59,8 @@ def translate(job: Job) -> bytes:
     return file.encode(f'<?xml version="1.0" encoding="{name}"?>\n{body}\n')
 
 
-def _parse(job: Job, text: str) -> Element:
+def _read(job: Job) -> tuple[TextFile, Element]:
+    text = (file := TextFile(job, ENCODING)).text
     if root_name(text) != "xliff":
         raise InputError(f"{job.path} is empty or does not begin with <xliff>. Export it again.")
     parser = etree.XMLParser(resolve_entities=False, no_network=True, strip_cdata=False)
@@ -66,7 +73,12 @@ def _parse(job: Job, text: str) -> Element:
     declarations: Any = root.getroottree().docinfo.internalDTD
     if declarations is not None and declarations.entities():
         raise InputError(f"{job.path} has <!ENTITY> declarations, which are not expanded. Write them out.")
-    return root
+    return file, root
+
+
+def _language_of_targets(scope: Element) -> str | None:
+    targets = scope.iterfind(".//{*}trans-unit/{*}target")
+    return next((each.get(XML_LANG) for each in targets if not _is_empty(each)), None)
 
 
 def _is_translatable(element: Element) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from langbins.corpus import Corpus, Note
 from langbins.errors import InputError
 from langbins.formats import names
+from langbins.formats.review import is_review_column
 from langbins.languages import best_match, english_name, is_common, parse
 
 SAMPLE_ROWS = 200
@@ -75,6 +76,8 @@ class Columns:
     def _language(self, name: str) -> str | None:
         if fold(name) in self._given:
             return self._given[fold(name)]
+        if is_review_column(name):
+            return None
         language = names.column_language(name)
         if language is None and parse(name) in self._corpus.languages:
             language = parse(name)
@@ -166,7 +169,9 @@ def holds_identifiers(cells: Sequence[str]) -> bool:
 def _is_bookkeeping(name: str) -> bool:
     """Whether a column can go unread without a warning. `alt` cannot, since it may mean Altai."""
     language = None if is_role(name) else parse(name)
-    return fold(name) in names.BOOKKEEPING and not (language and is_common(language))
+    return (fold(name) in names.BOOKKEEPING or is_review_column(name)) and not (
+        language and is_common(language)
+    )
 
 
 def _has_phrases(cells: Sequence[str]) -> bool:

@@ -2,7 +2,8 @@
 
 import gettext
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import polib
 
@@ -87,7 +88,14 @@ def entries(corpus: Corpus) -> Iterator[tuple[int, polib.POEntry]]:
     """Yields the entries and headers, each with the line of its first string, without comments."""
     path = corpus.paths[0]
     encoding = corpus.encoding or declared_encoding(path, CHARSET)
-    lines = [_plain(line.strip(), encoding) for line in read_lines(path, encoding)]
+    return parse_entries(read_lines(path, encoding), path, encoding)
+
+
+def parse_entries(
+    text: Iterable[str], path: Path, encoding: str | None
+) -> Iterator[tuple[int, polib.POEntry]]:
+    """As `entries`, from the lines of the catalog at `path`."""
+    lines = [_plain(line.strip(), encoding) for line in text]
     try:
         # polib takes away the last header. With one added, those of joined catalogs all keep their places.
         catalog = polib.pofile(CatalogText("\n".join([*lines, 'msgid ""', 'msgstr ""'])), encoding="utf-8")

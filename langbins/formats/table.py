@@ -21,6 +21,7 @@ from langbins.formats.header import (
 )
 from langbins.formats.names import column_language
 from langbins.formats.placeholders import without_errors
+from langbins.formats.review import MACHINE, unreviewed
 
 Numbered = tuple[int, list[str]]
 Layout = tuple[dict[int, Column], Iterable[Note]]
@@ -133,7 +134,14 @@ def _body(
         texts = {}
         for language, index in text_at:  # faster than a comprehension, over millions of rows
             texts[language] = cells[index]
-        if cells[0].strip().lower() in starts and fold("\t".join(cells)) in repeats:
+        machine_made = len(cells) > len(texts) and MACHINE in "".join(cells)
+        for language in unreviewed(texts, cells) if machine_made else ():
+            texts[language] = ""
+        if machine_made and sum(map(bool, texts.values())) < min(
+            2, sum(bool(cells[at]) for _, at in text_at)
+        ):
+            yield Skipped("machine translation that nobody has approved", line, " | ".join(cells))
+        elif cells[0].strip().lower() in starts and fold("\t".join(cells)) in repeats:
             yield Skipped("repeated header", line, " | ".join(cells))
         elif variety_at or group_at is not None:
             varieties = {language: cells[at] for language, at in variety_at if cells[at].strip()}

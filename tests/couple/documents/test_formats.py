@@ -31,7 +31,7 @@ def test_a_failure_leaves_the_old_output_and_passes_through(tmp_path):
     (tmp_path / "a.txt").write_text("Hello")
     (tmp_path / "b.txt").write_text("old")
     with pytest.raises(KeyError):
-        translate_document(tmp_path / "a.txt", tmp_path / "b.txt", "en", "de", failing)
+        translate_document(tmp_path / "a.txt", tmp_path / "b.txt", "en", "de", failing, overwrite=True)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.txt": "Hello", "b.txt": "old"}
 
 

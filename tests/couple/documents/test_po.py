@@ -121,7 +121,8 @@ def test_existing_translations_stay_to_the_byte(run):
     result = run("a.po", old + half.format(""))
     assert result.text == old + "\n#, fuzzy" + half.format("DAYS")
     assert (result.seen, result.report.kept, result.report.warnings) == (["days"], 2, [])
-    assert "translations into 'de_DE'" in run("a.po", old + half.format(""), target="fi").report.warnings[0]
+    with pytest.raises(InputError, match="translations into 'de_DE'"):
+        run("a.po", old + half.format(""), target="fi")
 
 
 @pytest.mark.parametrize(

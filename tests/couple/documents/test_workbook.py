@@ -6,6 +6,9 @@ from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 from python_calamine import CalamineWorkbook
 
+from langbins.corpus import Corpus, Row
+from langbins.formats import read
+
 
 def workbook():
     book = openpyxl.Workbook()
@@ -58,3 +61,12 @@ def test_a_translator_that_returns_its_input_keeps_every_cell(run):
     )
     assert [row[:2] for row in new.values] == list(old.values)
     assert [(row[0], row[2]) for row in new.values if row[2]][1:] == [("yes", "yes"), ("no", "no")]
+
+
+def test_a_machine_cell_has_a_status_and_a_confidence_and_is_no_training_text(run):
+    result = run("a.xlsx", workbook(), confidences={"three": 0.5})
+    book = openpyxl.load_workbook(result.path)
+    assert [cell.value for cell in book["Second"]["E"]] == ["de confidence", None, None, 0.5]
+    rows = [unit.texts for unit in read(Corpus(result.path)) if isinstance(unit, Row)]
+    assert {"en": "yes", "de": "ja"} in rows
+    assert not {"YES", "NO", "THREE"} & {row.get("de") for row in rows}

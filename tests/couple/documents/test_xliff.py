@@ -97,9 +97,11 @@ def test_what_the_model_writes_is_no_element(run):
 
 def test_other_languages_in_the_file_are_reported(run):
     unit = "<trans-unit><source>Oui</source><target>Jah</target></trans-unit>"
-    result = run("a.xlf", version_1(unit, 'source-language="fr" target-language="et"'))
-    assert ["--from" in warning for warning in result.report.warnings] == [True, False]
-    assert 'target-language="et"' in result.text
+    result = run("a.xlf", version_1(unit, 'source-language="fr" target-language="et"'), target="et")
+    assert ["--from" in warning for warning in result.report.warnings] == [True]
+    for text in (result.text, version_1(unit.replace("<target", '<target xml:lang="et"'))):
+        with pytest.raises(InputError, match="translations into 'et'"):
+            run("a.xlf", text)
 
 
 @pytest.mark.parametrize(("name", "encoding"), [("UTF-16", "utf-16"), ("ISO-8859-1", "latin-1")])
