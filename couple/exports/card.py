@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from huggingface_hub import ModelCardData
 
 from couple.console import printable
+from couple.evaluation.faithfulness import share
 from couple.exports.licence import Licence, public_name
+from couple.exports.provenance import Provenance
 from couple.exports.routes import Offer
 from couple.exports.scores import Score
 from couple.exports.snippets import Controls, literal
 from couple.models.config import Manifest
 from couple.models.routing import Router
 from langbins.directions import Direction
-from langbins.languages import english_name
+from langbins.languages import best_match, english_name
 
 CARD = "README.md"
 # Longer lists of languages are given as codes alone.
@@ -34,12 +36,14 @@ class Card:
     offers: Sequence[Offer]
     scores: Sequence[Score]
     licences: Sequence[Licence]
+    provenance: Provenance
 
     def text(self, snippet: str, router: Router) -> str:
         parts = [
             self._metadata(),
             f"# {_plain(self.name)}",
             self._summary(),
+            *self._verdicts(),
             "## Languages",
             *self._languages(),
             "## Scores",
@@ -47,6 +51,8 @@ class Card:
             "## How to load it",
             *self._loading(snippet),
             *(_other_directions(router, self.offers[0]) if self._takes_tags else ()),
+            "## Training data",
+            *self._corpora(),
             "## Licence",
             *self._licence(),
         ]
@@ -59,12 +65,19 @@ class Card:
         encoder, decoder = self.offers[0].route
         return self.format == "ctranslate2" or (self.format == "transformers" and encoder == decoder)
 
+    @property
+    def _common_licence(self) -> str | None:
+        """The licence that every pretrained model and every corpus has, as the hub would spell it."""
+        names = [licence.name for licence in self.licences]
+        names += [terms.license for terms in self.provenance.corpora]
+        spelled = {name and "-".join(name.lower().split()) for name in names}
+        return spelled.pop() if len(spelled) == 1 and not self.provenance.unknown else None
+
     def _metadata(self) -> str:
         codes = (code.partition("-")[0] for offer in self.offers for code in [*offer.reads, *offer.writes])
-        names = {licence.name for licence in self.licences}
         metadata = ModelCardData(
             language=sorted(set(codes)),
-            license=names.pop() if len(names) == 1 else None,
+            license=self._common_licence,
             base_model=[licence.model for licence in self.licences if "/" in licence.model] or None,
             library_name="couple" if self.format == "pack" else self.format,
             pipeline_tag="translation",
@@ -86,6 +99,12 @@ class Card:
         needs = f" It refers to pretrained models, and opens with no others: {'; '.join(references)}."
         return f"A pack of translation models that couple trained.{needs if references else ''}"
 
+    def _verdicts(self) -> Iterator[str]:
+        for direction, verdict in self.provenance.verdicts.items():
+            source, target = direction.split(":")
+            if any(best_match(source, one.reads) and best_match(target, one.writes) for one in self.offers):
+                yield f"**{_plain(verdict)}**"
+
     def _languages(self) -> Iterator[str]:
         rows = []
         for name in self.manifest.models:
@@ -105,13 +124,18 @@ class Card:
         if not self.scores:
             yield "None were recorded for these weights. `couple evaluate` scores this folder on a test set."
             return
-        yield _table(
-            ["direction", "data", "rows", "beams", "BLEU", "chrF++"],
-            (
-                [s.direction, _plain(s.corpus), s.rows, s.beams, _figure(s.bleu), _figure(s.chrf)]
-                for s in self.scores
-            ),
-        )
+        header = [
+            "direction",
+            "data",
+            "rows",
+            "beams",
+            "BLEU",
+            "chrF++",
+            "names kept",
+            "numbers kept",
+            "loops",
+        ]
+        yield _table(header, map(_score_row, self.scores))
         if seen := sorted({_plain(s.corpus) for s in self.scores if s.is_validation}):
             yield (
                 f"Not a test set: {', '.join(seen)}. It also chose the checkpoint, "
@@ -145,15 +169,26 @@ class Card:
                 + (" If a pretrained model lies elsewhere, add `--model NAME=PATH`." if self.licences else "")
             )
 
+    def _corpora(self) -> Iterator[str]:
+        if corpora := self.provenance.corpora:
+            rows = ([each.name, each.license or "not stated", each.credit or "-"] for each in corpora)
+            yield _table(["corpus", "licence", "credit"], ([*map(_plain, row)] for row in rows))
+        if unknown := self.provenance.unknown:
+            yield f"It holds what {_plain(', '.join(unknown))} learned, from data that is not known here."
+
     def _licence(self) -> Iterator[str]:
         yield from (_plain(str(licence)) for licence in self.licences)
         if not self.licences:
             yield "It was trained from scratch, so no pretrained model's licence applies."
-        yield "The terms of its training data may apply too."
+        yield (
+            f"The training data has the licence {_plain(self._common_licence)}."
+            if self._common_licence
+            else "The terms of the training data may apply too, so this card states no licence for the whole."
+        )
 
 
 def _other_directions(router: Router, offer: Offer) -> Iterator[str]:
-    """Changes to the example for each other source, target and variety."""
+    """Yields the changes to the example for each other source, target and variety."""
     (source, target), route = offer.example, offer.route
     example = router.framing(offer.example, route)
     controls = Controls(example)
@@ -177,6 +212,12 @@ def _named(codes: Iterable[str]) -> str:
     return ", ".join(f"{english_name(code)} ({code})" if few else code for code in ordered) or "-"
 
 
+def _score_row(score: Score) -> list[object]:
+    scores = _figure(score.bleu), _figure(score.chrf)
+    counts = share(score.names), share(score.numbers), "-" if score.loops is None else score.loops
+    return [score.direction, _plain(score.corpus), score.rows, score.beams, *scores, *counts]
+
+
 def _figure(value: float | None) -> str:
     return "-" if value is None else f"{value:.1f}"
 
@@ -186,5 +227,5 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _plain(text: str) -> str:
-    """A user's name stays text in Markdown."""
+    """Escapes a user's text for Markdown."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

@@ -1,5 +1,6 @@
 """`couple export`, from the paths given to the finished folder."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from couple.exports.ctranslate import write_ctranslate2
 from couple.exports.joint import joint_snippet, target_offset, write_joint
 from couple.exports.licence import licences_in
 from couple.exports.pretrained import write_pretrained
+from couple.exports.provenance import PROVENANCE, provenance_of
 from couple.exports.routes import Offer
 from couple.exports.scores import scores_of
 from couple.models.restore import SystemState, restore
@@ -44,7 +46,7 @@ class ExportOptions:
 
 
 def export(artifacts: Sequence[Artifact], output: Path, options: ExportOptions) -> None:
-    """`artifacts` are runs, checkpoints or packs on one anchor."""
+    """Exports runs, checkpoints or packs on one anchor."""
     if options.int8 and options.format != "ctranslate2":
         raise InputError("Only CTranslate2 runs in int8. Remove --int8, or use --format ctranslate2.")
     if options.format == "ctranslate2":
@@ -66,15 +68,21 @@ def export(artifacts: Sequence[Artifact], output: Path, options: ExportOptions) 
         scores_of(artifacts[0], router, {str(one.route) for one in offers}) if len(artifacts) == 1 else []
     )
     name, licences = output.resolve().name, licences_in(saved.manifest)
-    card = Card(name, options.format, options.int8, saved.manifest, offers, scores, licences)
+    provenance = provenance_of(artifacts)
+    card = Card(name, options.format, options.int8, saved.manifest, offers, scores, licences, provenance)
     with _appearing(output) as folder:
         text = _write(folder, saved, options, card)
-        # It gets no checksum, since its owner will want to add to it.
+        # These get no checksum, since their owner will want to add to them.
         (folder / CARD).write_text(text, encoding="utf-8")
+        if options.format == "pack":
+            (folder / PROVENANCE).write_text(provenance.model_dump_json(indent=1), encoding="utf-8")
     report("Exporting", 1, 1)
     for licence in licences:
         if licence.forbids_commerce:
             warn(str(licence))
+    for terms in provenance.corpora:
+        if "nc" in re.split(r"[\s-]", (terms.license or "").lower()):
+            warn(f"The corpus {terms.name} has the licence {terms.license}, for non-commercial use only.")
     size = sum(path.stat().st_size for path in output.rglob("*") if path.is_file())
     what = whole.folder if len(artifacts) == 1 else f"{len(artifacts)} runs"
     say(f"Exported {f'the route {route} of ' if route else ''}{what} to {output} ({decimal(size)}).")
@@ -92,7 +100,7 @@ def _require_vacant(output: Path) -> None:
 
 @contextmanager
 def _appearing(output: Path) -> Iterator[Path]:
-    """A folder to fill, which then takes the name `output`."""
+    """Yields a folder to fill, which then takes the name `output`."""
     try:
         with whole_folder(output.resolve(), replace=False) as partial:
             yield partial
@@ -106,7 +114,7 @@ def _appearing(output: Path) -> Iterator[Path]:
 
 
 def _route(router: Router, options: ExportOptions, wanted: Direction | None) -> Route | None:
-    """None for a pack of all models."""
+    """Returns the route to export, or None for a pack of all models."""
     if options.format == "pack" and not (options.route or wanted):
         return None
     if wanted:
@@ -123,7 +131,7 @@ def _route(router: Router, options: ExportOptions, wanted: Direction | None) -> 
 def _offers(
     saved: SystemState, route: Route | None, options: ExportOptions, wanted: Direction | None
 ) -> list[Offer]:
-    """The first gives the card its example: in a pack, one that was trained for the last model."""
+    """Returns what the export translates. Trained offers lead, since the first is the card's example."""
     router = routes.weightless(saved.manifest)
     if route and options.format != "pack":
         offer = routes.required_offer(router, route, wanted)

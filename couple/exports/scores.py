@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from couple.evaluation.faithfulness import Kept
 from couple.evaluation.recorded import recorded_scores
 from couple.evaluation.scores import score
+from couple.evaluation.tables import below_copying
 from couple.models.routing import Router
 from couple.runs.artifact import Artifact
 from couple.runs.checkpoint import STATE, read_json
@@ -28,15 +30,20 @@ class Score:
     chrf: float
     signatures: dict[str, str]
     is_validation: bool
+    # Records of earlier releases lack these.
+    names: Kept | None
+    numbers: Kept | None
+    loops: int | None
 
 
 def scores_of(artifact: Artifact, router: Router, routes: Collection[str]) -> list[Score]:
-    """What `couple evaluate` recorded and, for other directions, the checkpoint's validation."""
+    """Returns what `couple evaluate` recorded and, for other directions, the checkpoint's validation."""
     valid = _validation_names(artifact)
     evaluated = [
         Score(
             *(s.direction, s.route, s.corpus, s.rows, s.beams, s.bleu, s.chrf, s.signatures),
-            is_validation=not valid.isdisjoint(re.split(r", | \+ ", s.corpus)),
+            not valid.isdisjoint(re.split(r", | \+ ", s.corpus)),
+            *(s.names, s.numbers, s.loops),
         )
         for s in recorded_scores(artifact)
     ]
@@ -45,8 +52,22 @@ def scores_of(artifact: Artifact, router: Router, routes: Collection[str]) -> li
     return [one for one in evaluated + others if one.route in routes]
 
 
+def verdicts_of(artifact: Artifact) -> dict[str, str]:
+    """Returns "not usable yet" for each direction that scored below copying its input."""
+    scores = [(one.direction, one.chrf, one.copy_chrf) for one in recorded_scores(artifact)]
+    tested = {direction for direction, _, _ in scores}
+    for direction, result in _validation(artifact).get("directions", {}).items():
+        if direction not in tested and not Direction(*direction.split(":")).denoising:
+            scores.append((direction, result["chrf++"], result.get("copy_chrf++")))
+    return {
+        direction: verdict
+        for direction, chrf, copied in scores
+        for verdict in below_copying(direction, chrf, copied or 0)
+    }
+
+
 def _validation_names(artifact: Artifact) -> set[str]:
-    """The names of the files that chose the checkpoint. `add-language` records scores on them."""
+    """Returns the names of the files that chose the checkpoint. `add-language` records scores on them."""
     try:
         corpora = artifact.required_run().spec().data.valid
     except InputError:
@@ -56,7 +77,7 @@ def _validation_names(artifact: Artifact) -> set[str]:
 
 
 def _validation(artifact: Artifact) -> dict[str, Any]:
-    """An average holds its own. A checkpoint's is in the run's metrics."""
+    """Returns the weights' validation. An average holds its own; a checkpoint's is in the run's metrics."""
     try:
         state = read_json(artifact.folder / STATE)
         if "average" in state:
@@ -73,5 +94,6 @@ def _validated(artifact: Artifact, router: Router) -> list[Score]:
     for text, result in _validation(artifact).get("directions", {}).items():
         route = str(router.route_for(Direction(*text.split(":"))))
         rows, chrf = result["rows"], result["chrf++"]
-        scores.append(Score(text, route, "validation", rows, 1, None, chrf, signatures, is_validation=True))
+        counts = map(result.get, ("names", "numbers", "loops"))
+        scores.append(Score(text, route, "validation", rows, 1, None, chrf, signatures, True, *counts))
     return scores

@@ -14,6 +14,7 @@ from couple.spec.schema import Spec
 
 # What format 1 did where a spec lacks the key.
 SPEC_1: dict[str, Any] = {
+    **{f"data.{use}.*.{key}": None for use in ("train", "valid") for key in ("license", "credit")},
     "models.*.derive.adapt_encoder": False,
     "training.copy_labels": False,
 }

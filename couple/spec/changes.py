@@ -33,6 +33,8 @@ RECORDS = (
 )
 # Files and models may move: they are compared by content, not by these keys.
 _LOCATIONS = ("path", "files", "dataset", "with", "run", "revision", "architecture")
+# What a corpus says for the model card. Training does not read it.
+TERMS = ("license", "credit")
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ def completed(given: Spec, stored: Spec) -> Spec:
     }
     for name, model in merged["models"].items():
         model |= {key: None for key in ("from", "new", "derive") if new["models"][name].get(key) is None}
+    for corpus, before in zip(merged["data"]["train"], old["data"]["train"], strict=False):
+        corpus |= {key: before.get(key) for key in TERMS if key not in corpus}
     for key, value in new.get("training", {}).items():
         if value is not None and (rival := rival_of(key)):
             merged["training"][rival] = None
@@ -80,7 +84,7 @@ def _overlay(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
 
 def _differences(old: Any, new: Any, path: tuple[str, ...]) -> Iterator[Change]:
     if len(path) > 2 and (
-        path[-1] in _LOCATIONS or (path[2:] == ("from",) and type(old) is type(new) is str)
+        path[-1] in (*_LOCATIONS, *TERMS) or (path[2:] == ("from",) and type(old) is type(new) is str)
     ):
         return
     if isinstance(old, dict) and isinstance(new, dict):

@@ -152,6 +152,8 @@ class CorpusSpec(Section):
     limit: Count | None = None
     dictionary: bool = False
     translate: MachineSide | None = None
+    license: str | None = None
+    credit: str | None = None
 
 
 def _as_corpus(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import re
 import shutil
 import sys
 
@@ -12,7 +13,7 @@ from huggingface_hub import ModelCard
 from couple import load
 from couple.runs.run import Run
 from tests import tiny
-from tests.commands import SAMPLES, TINY, couple, events
+from tests.commands import SAMPLES, TINY, couple, events, sample, train
 from tests.shipping import altered, card, exported, lines, run_snippet, trained
 
 
@@ -132,6 +133,42 @@ def test_a_card_states_the_anchors_licence(family, stated, expected, warns, tmp_
     result = couple("export", run, "--output", tmp_path / "pack", "--format", "pack")
     assert f"The anchor, base, {expected}" in card(tmp_path / "pack")
     assert ("non-commercial" in result.err) == warns
+    assert ModelCard(card(tmp_path / "pack")).data.license is None
+
+
+def test_a_card_credits_each_corpus_and_states_only_a_licence_that_all_share(tmp_path):
+    anchor = shutil.copytree(tiny.folder("t5"), tmp_path / "base")
+    (anchor / "README.md").write_text("---\nlicense: apache-2.0\n---\n")
+    model = {"from": str(anchor), "reads": ["en"], "writes": ["de"], "train": "lora"}
+    run = trained(tmp_path / "run", {"anchor": model}, ["en:de"])
+
+    def stated(name, *settings):
+        """The finished run is trained again, which only changes what it says of its corpus."""
+        couple("train", "--coupling", run.with_suffix(".json"), "--output", run, *settings)
+        return ModelCard(card(exported(run, tmp_path / name, "pack"))).data.license
+
+    assert stated("same", "--set=data.train.0.license=Apache 2.0") == "apache-2.0"
+    assert stated("other", "--set=data.train.0.license=cc-by-sa-4.0") is None
+    assert stated("kept", "--set=data.train.0.credit=A | club") is None
+    row = "| train.en + train.de | cc-by-sa-4.0 | A \\| club |"
+    assert row in card(tmp_path / "kept")
+
+    # A pack passes its facts on, to an export and to a run that builds on it.
+    assert row in card(exported(tmp_path / "kept", tmp_path / "again", "pack"))
+    models = {"anchor": {"from": {"run": str(tmp_path / "kept"), "model": "anchor"}, "train": "lora"}}
+    later = trained(tmp_path / "later", models, ["en:de"])
+    assert row in card(exported(later, tmp_path / "later-pack", "pack"))
+    (tmp_path / "kept/provenance.json").unlink()
+    assert "kept learned, from data that is not known" in card(exported(later, tmp_path / "lost", "pack"))
+
+
+def test_a_card_says_which_direction_is_not_usable(tmp_path):
+    data = {"train": [sample("train", "en", "de", limit=24)], "valid": [sample("valid", "en", "de", limit=4)]}
+    train(tmp_path / "run", {"models": {"anchor": {"new": TINY}}, "data": data, "training": {"steps": 1}})
+    text = card(exported(tmp_path / "run", tmp_path / "pack", "pack"))
+    assert "**en:de is not usable yet" in text
+    assert re.search(r"\| en:de \| validation \| 4 .* \| \d \|$", text, re.M)
+    assert "**en:de is not usable yet" in card(exported(tmp_path / "pack", tmp_path / "again", "pack"))
 
 
 @pytest.fixture(scope="module")

@@ -41,7 +41,7 @@ def packs(tmp_path_factory):
 
 def test_a_pack_holds_only_what_was_trained(packs):
     files = {path.name for path in packs["cs"].iterdir()}
-    assert files == {"README.md", "checksums.json", "system.json", "weights.safetensors"}
+    assert files == {"README.md", "checksums.json", "provenance.json", "system.json", "weights.safetensors"}
     others = [name for name in load_file(packs["cs"] / "weights.safetensors") if ".lora_" not in name]
     assert others == ["added.net.model.shared.weight"]
 
