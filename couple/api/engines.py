@@ -16,6 +16,7 @@ from couple.models.framing import Framing
 from couple.models.routing import Router
 from couple.models.system import System
 from couple.prepare.corpora import open_store
+from couple.pretrained.fingerprint import unchecked_files
 from couple.pretrained.hub import load_tokenizer
 from couple.pretrained.source import Source
 from couple.runs.artifact import Artifact
@@ -61,7 +62,8 @@ def open_converted(
     store, loaded = open_store(cache), list[System]()
     # Only a plain model's description depends on what it is asked for.
     asked = named if artifacts[0].kind == "model" else []
-    key = digest([each.weights_key for each in artifacts], asked, list(map(package_version, _PACKAGES)))
+    models = [(each.weights_key, unchecked_files(_sources(each))) for each in artifacts]
+    key = digest(models, asked, list(map(package_version, _PACKAGES)))
 
     def describe(folder: Path) -> None:
         loaded.append(system := open_system(artifacts, named))
@@ -93,3 +95,9 @@ def open_converted(
         return CTranslate2Engine(converted, group.device, router.source_as(route))
 
     return Translator(router, ConvertingEngine(open_route), group)
+
+
+def _sources(artifact: Artifact) -> list[Source | None]:
+    if artifact.kind == "model":
+        return [Source(name=artifact.name)]
+    return [model.source for model in artifact.state().manifest.models.values()]

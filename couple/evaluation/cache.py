@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from couple.console import say, warn
 from couple.distributed.group import ProcessGroup
 from couple.evaluation.references import References
+from couple.pretrained.fingerprint import unchecked_files
 from couple.progress import ProgressBar
 from couple.runs import checkpoint
 from couple.translate.translator import Decoding, Remarks, Translator
@@ -18,7 +19,7 @@ from langbins.errors import InputError
 from langbins.table import digest
 
 # Raise it with any change that makes the same weights give other translations.
-_DECODING_VERSION = 3
+_DECODING_VERSION = 4
 _PACKAGES = ("couple", "torch", "transformers", "sentencex", "ctranslate2")
 
 
@@ -83,7 +84,9 @@ class CachedTranslator:
     def _stem(self, references: References, route: Route) -> str:
         groups = references.by_framing(self.translator.router, route)
         frames = [(framing.source.prefix, framing.target.prefix, rows) for framing, rows in groups]
+        models = self.translator.router.manifest.models.values()
         settings = [
+            unchecked_files(model.source for model in models),
             self.decoding.beams,
             self.decoding.split,
             self.group.device.type,

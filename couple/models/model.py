@@ -162,9 +162,10 @@ class Model(nn.Module):
         return self.net.get_input_embeddings().weight.is_meta
 
     def pin_source(self) -> None:
-        """Puts the source's hash into the config. It is left out until a checkpoint needs it."""
+        """Puts the source's hashes into the config. They are left out until a checkpoint needs them."""
         if self.source_hash and (source := self.config.source):
-            pinned = source.model_copy(update={"hash": self.source_hash.hash})
+            fingerprint = source.fingerprint or self.assets.fingerprint()
+            pinned = source.model_copy(update={"hash": self.source_hash.hash, "fingerprint": fingerprint})
             self.config, self.source_hash = self.config.model_copy(update={"source": pinned}), None
 
     def tensors(self) -> dict[str, Tensor]:

@@ -10,7 +10,6 @@ from couple.models.config import Manifest, ModelConfig
 from couple.models.model import BRIDGES, Model, SavedModel, files_of
 from couple.models.system import System
 from couple.pretrained.hashing import digest
-from couple.pretrained.source import Source
 from couple.spec.values import suggestion
 from langbins.errors import InputError
 
@@ -36,6 +35,13 @@ class SystemState:
     def identity(self, name: str) -> str:
         return identity(self.manifest.models[name], self.tensors_of(name))
 
+    def has_anchor(self, config: ModelConfig, its_identity: str) -> bool:
+        """Whether that model is its anchor. Format 1 has no fingerprints, and goes by the identity alone."""
+        own, other = (
+            each.source and each.source.fingerprint for each in (self.manifest.models[self.anchor], config)
+        )
+        return self.identity(self.anchor) == its_identity and not (own and other and own.changed_in(other))
+
 
 def identity(config: ModelConfig, stored: Mapping[str, Tensor]) -> str:
     """Equal for two models whose encoders give the same states, whatever their names and bridges."""
@@ -55,13 +61,11 @@ def restore(state: SystemState) -> System:
 
 
 def relocated(saved: SystemState, locations: Mapping[str, str]) -> SystemState:
-    """With the named models' sources looked for elsewhere. Their hashes still have to match."""
+    """Has the named models' sources looked for elsewhere. Their hashes still have to match."""
     models = dict(saved.manifest.models)
     for name, model in models.items():
         if model.source and (place := locations.get(name) or locations.get(model.source.name)):
-            source = (
-                model.source if place == model.source.name else Source(name=place, hash=model.source.hash)
-            )
+            source = model.source if place == model.source.name else model.source.at(place)
             models[name] = model.model_copy(update={"source": source})
     return SystemState(saved.folder, saved.manifest.model_copy(update={"models": models}), saved.tensors)
 
@@ -84,7 +88,7 @@ def joined(systems: Sequence[SystemState]) -> SystemState:
     tensors: dict[str, Tensor] = {}
     known: dict[str, str] = {}
     for saved in systems:
-        if saved.identity(saved.anchor) != first.identity(first.anchor):
+        if not saved.has_anchor(first.manifest.models[first.anchor], first.identity(first.anchor)):
             raise InputError(
                 f"{saved.folder} was trained on another anchor than {first.folder}, so their models share no "
                 "space. Translate with them one at a time, or train both on the same frozen anchor."
@@ -122,8 +126,11 @@ def carry_over(earlier: Manifest, names: Mapping[str, str], manifest: Manifest) 
 
 
 def _add_model(manifest: Manifest, name: str, config: ModelConfig) -> None:
-    """Two runs may have restricted one model to different languages."""
+    """Adds a model, or widens the one that is there: two runs may have given it different languages."""
     known = manifest.models.setdefault(name, config)
+    if known.source and config.source and not known.source.fingerprint:
+        source = known.source.model_copy(update={"fingerprint": config.source.fingerprint})
+        known = known.model_copy(update={"source": source})
     update = {
         key: getattr(known.control, key) | getattr(config.control, key)
         for key in ("reads", "writes", "requests")

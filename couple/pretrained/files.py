@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import transformers
 
 from couple.families import Family, family_of
+from couple.pretrained.fingerprint import files_digest, fingerprint_of
 from couple.pretrained.hub import load_config, load_generation_config, load_tokenizer
 from couple.pretrained.load_cache import once
-from couple.pretrained.source import Source
+from couple.pretrained.source import Fingerprint, Source
 from couple.vocab import Recipe, renumber_settings
+from langbins.errors import InputError
 
 
 class VocabularyChange(NamedTuple):
@@ -29,20 +31,39 @@ class ModelFiles:
     base_tokenizer: Any
     family: Family
     source: Source | None = None
+    # The hash of a source's config and tokenizer files, as they were when they were loaded.
+    digest: str = ""
     changes: tuple[VocabularyChange, ...] = ()
 
     @staticmethod
     def published(source: Source) -> "ModelFiles":
-        config, tokenizer = once(
-            ("assets", source.name, source.revision), lambda: (load_config(source), load_tokenizer(source))
+        """Loads a pretrained model's files, which must fit the source's fingerprint if it has one."""
+        config, tokenizer, digest = once(
+            ("assets", source.name, source.revision),
+            lambda: (load_config(source), load_tokenizer(source), files_digest(source) or ""),
         )
         family = family_of(config, tokenizer)
-        return ModelFiles(family.text_config(config), tokenizer, family, source)
+        files, known = (
+            ModelFiles(family.text_config(config), tokenizer, family, source, digest),
+            source.fingerprint,
+        )
+        if known and known.files != digest and (changed := known.changed_in(files.fingerprint())):
+            raise InputError(
+                f"The model at {source.name} has changed: this run was trained with another "
+                f"{' and '.join(changed)}. Restore its files, or give the original with --model NAME=PATH."
+            )
+        return files
 
     @staticmethod
     def new(architecture: dict[str, Any], tokenizer: Any) -> "ModelFiles":
         config = transformers.M2M100Config(**architecture)
         return ModelFiles(config, tokenizer, family_of(config, tokenizer))
+
+    def fingerprint(self) -> Fingerprint:
+        return once(
+            ("fingerprint", self.digest),
+            lambda: fingerprint_of(self.digest, self.base_config, self.base_tokenizer),
+        )
 
     def changed(self, recipe: Recipe) -> "ModelFiles":
         change = VocabularyChange(recipe, self.tokenizer, recipe.tokenizer(self.tokenizer))

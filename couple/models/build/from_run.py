@@ -55,7 +55,7 @@ def _placed(
     """The config among this spec's models, which must hold the same anchor and body."""
     present = {name: identity(model.config, model.stored_tensors()) for name, model in earlier.items()}
     anchor = next(iter(present), None)
-    if anchor is None or present[anchor] != saved.identity(saved.anchor):
+    if anchor is None or not saved.has_anchor(earlier[anchor].config, present[anchor]):
         raise context.error(
             f"It was trained on another anchor than this spec's. List that one first, as "
             f'{{"from": {{"run": "{saved.folder}", "model": "{saved.anchor}"}}}}.'
