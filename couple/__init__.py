@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from couple.api.addition import add_language
+    from couple.api.alignment import align
     from couple.api.evaluation import evaluate
     from couple.api.server import serve
     from couple.api.shipping import export, report, slim
@@ -20,6 +21,7 @@ __all__ = [
     "InputError",
     "Progress",
     "add_language",
+    "align",
     "check",
     "evaluate",
     "export",
@@ -34,6 +36,7 @@ _MODULES = {
     "InputError": "langbins.errors",
     "Progress": "couple.progress",
     "add_language": "couple.api.addition",
+    "align": "couple.api.alignment",
     "check": "couple.api.training",
     "evaluate": "couple.api.evaluation",
     "export": "couple.api.shipping",

@@ -13,7 +13,19 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from couple.cli import add_language, check, evaluate, export, init, report, serve, slim, train, translate
+from couple.cli import (
+    add_language,
+    align,
+    check,
+    evaluate,
+    export,
+    init,
+    report,
+    serve,
+    slim,
+    train,
+    translate,
+)
 from couple.cli.command import Command
 from couple.console import printable
 from couple.devices.out_of_memory import naming_a_lack_of_memory
@@ -32,6 +44,7 @@ app = typer.Typer(
 )
 for command in (
     init.init,
+    align.align,
     check.check,
     train.train,
     add_language.add_language,

@@ -1,5 +1,6 @@
 """The table of formats, and the functions that choose one and write its result."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -73,23 +74,35 @@ def check_document(
     overwrite: bool = False,
 ) -> None:
     """Raises the errors that need no model. It reads a catalog or a table, and any earlier output of it."""
-
-    def stop(texts: list[str]) -> list[str]:
-        raise _ModelNeeded
-
     name, existing = _checked(path, output, column, overwrite)
     if name in _FILLED:
         with suppress(_ModelNeeded):
-            job = Job(path, source, target, Segments(stop), column, encoding, existing)
+            job = Job(path, source, target, Segments(_stop), column, encoding, existing)
             import_module(f"couple.documents.{name}").translate(job)
+
+
+def read_passages(
+    path: Path, language: str, *, column: str | None = None, encoding: str | None = None
+) -> list[str]:
+    """Returns the texts that `translate_document` would translate, in order and without markup."""
+    (name, _), segments = _format_of(path), Segments(_stop)
+    with suppress(_ModelNeeded):
+        # No column or translation in a file is labelled "zxx", the code for no language.
+        job = Job(path, language, "zxx", segments, column, encoding)
+        import_module(f"couple.documents.{name}").translate(job)
+    return [re.sub(r"</?g\d+>|<x\d+/>", "", text) for text in segments.texts]
 
 
 class _ModelNeeded(Exception):
     """Ends a check when the file has been read."""
 
 
-def _checked(path: Path, output: Path, column: str | None, overwrite: bool) -> tuple[str, Path | None]:
-    """The format's name, and the output if it is there to be filled."""
+def _stop(texts: list[str]) -> list[str]:
+    raise _ModelNeeded
+
+
+def _format_of(path: Path) -> tuple[str, int]:
+    """Returns the name of a document's format, and the most bytes that it may have."""
     name = _FORMATS.get(path.suffix.lower())
     if not path.is_file():
         raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
@@ -98,6 +111,12 @@ def _checked(path: Path, output: Path, column: str | None, overwrite: bool) -> t
     limit = _MAX_ARCHIVE_BYTES if name in ("word", "workbook") else MAX_TEXT_BYTES
     if path.stat().st_size > limit:
         raise too_large(path, limit)
+    return name, limit
+
+
+def _checked(path: Path, output: Path, column: str | None, overwrite: bool) -> tuple[str, Path | None]:
+    """The format's name, and the output if it is there to be filled."""
+    name, limit = _format_of(path)
     real = output.resolve()
     if any(name.exists() and name.samefile(path) for name in (real, real.parent / (PARTIAL + real.name))):
         raise InputError(

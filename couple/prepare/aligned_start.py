@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from couple.alignment.words import align
 from couple.models.model import Model
 from couple.models.system import System
-from couple.prepare.word_alignment import align
 from langbins.languages import best_match
 from langbins.plan.bins import Bin
 from langbins.table import Tokens

@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from couple.prepare.word_alignment import align
+from couple.alignment.words import align
 
 
 def sentences(count=200, words=30):

@@ -1,0 +1,1 @@
+"""Finds which sentences translate which, from the texts alone. It needs no model and no torch."""
