@@ -117,8 +117,8 @@ class Sharded(Replicated):
 
     def recover(self, system: System, failure: str) -> bool:
         """A process that fails alone leaves the others inside a collective, from which none returns."""
-        _forget_passes(system)
-        return self.group.meet(failure, _MEETING_SECONDS)
+        is_clean = _forget_passes(system) or not self.slices_weights
+        return is_clean and self.group.meet(failure, _MEETING_SECONDS)
 
 
 def _shard(system: System, group: ProcessGroup, offload: bool) -> None:
@@ -144,6 +144,11 @@ def _shard(system: System, group: ProcessGroup, offload: bool) -> None:
         register_fsdp_forward_method(model, "encode")
         register_fsdp_forward_method(model, "loss")
     fully_shard(system, mesh=mesh, offload_policy=policy)
+    if not hasattr(system, "reset_iter_state"):
+        # This torch cannot forget passes, so no unit may prefetch by them. Naming itself turns that off.
+        units: list[Any] = [unit for unit in system.modules() if hasattr(unit, "unshard")]
+        for unit in units:
+            unit.set_modules_to_backward_prefetch([unit])
 
 
 def _separate(system: System) -> None:
@@ -159,7 +164,8 @@ def _separate(system: System) -> None:
         earlier |= own
 
 
-def _forget_passes(system: Any) -> None:
-    """FSDP prefetches by the passes that it has seen, and processes must agree on what they fetch."""
-    if hasattr(system, "reset_iter_state"):
+def _forget_passes(system: Any) -> bool:
+    """Resets FSDP, which prefetches by the passes that it has seen. Returns whether this torch can."""
+    if can := hasattr(system, "reset_iter_state"):
         system.reset_iter_state()
+    return can

@@ -113,7 +113,7 @@ def _sample(corpora: Sequence[_Pairs]) -> Iterator[tuple[np.ndarray, np.ndarray]
 
 
 def _tables(model: Model) -> list[Tensor]:
-    return [model.net.get_input_embeddings().weight, model.head()[0]]
+    return [model.net.get_input_embeddings().weight, model.head().weight]
 
 
 def _let_copy(model: Model) -> None:

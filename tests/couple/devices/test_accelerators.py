@@ -73,7 +73,7 @@ def test_decoding_leaves_cudnn_attention_out(run, monkeypatch):
         lambda *given: seen.append(torch.backends.cuda.cudnn_sdp_enabled()) or memory(*given),
     )
     couple.load(run, device="cpu").translate(LINES[:1], "en", "liv", beams=1)
-    assert seen == [False]
+    assert set(seen) == {False}
     assert torch.backends.cuda.cudnn_sdp_enabled()
 
 

@@ -3,6 +3,7 @@ import signal
 from functools import partial
 
 import pytest
+from torch.distributed.fsdp import FSDPModule
 
 from tests import tiny
 from tests.commands import TINY, events, sample, train
@@ -73,8 +74,11 @@ def test_the_trial_lowers_the_budget_together_or_else_ends_the_run(run):
     unset = spec(steps=1, tokens_per_sub_batch=None, tokens_per_step=96, sharding=True)
     said = train_forked(run, unset, 2, prelude=partial(faults.little_memory, [1]), status=[1, 2])
     assert "Out of memory. Run the same command with --set training.tokens_per_sub_batch=2048" in said
-    said = train_forked(run, unset, 2, prelude=partial(faults.little_memory, [0, 1]))
-    assert "lowering the word budget to 64." in said
+    recovers = hasattr(FSDPModule, "reset_iter_state")  # torch 2.11 lacks it.
+    said = train_forked(
+        run, unset, 2, prelude=partial(faults.little_memory, [0, 1]), status=0 if recovers else 2
+    )
+    assert ("lowering the word budget to 64." if recovers else "Out of memory. Run the same") in said
 
 
 def test_a_process_that_outlives_the_first_says_why_it_ends(run):

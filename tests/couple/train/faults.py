@@ -8,7 +8,7 @@ import sys
 import torch
 
 from couple.distributed import sharding
-from couple.models import model
+from couple.models import head
 from couple.models.system import System
 from couple.train.loop import Trainer
 from langbins.store import Store
@@ -54,14 +54,14 @@ def nan_in(steps, victim, rank):
 
 def little_memory(victims, rank):
     """The loss of a large sub-batch meets the allocator's refusal, with layers gathered around it."""
-    loss = model.chunked_loss
+    loss = head.chunked_loss
 
     def hungry(states, *arguments):
         if len(states) > 40 and rank in victims:
             torch.empty(2**60, dtype=torch.uint8)
         return loss(states, *arguments)
 
-    model.chunked_loss = hungry
+    head.chunked_loss = hungry
     # The wait for a process that never comes.
     sharding._MEETING_SECONDS = 60 if len(victims) > 1 else 0.1
 
