@@ -5,14 +5,17 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate, islice
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from markdown_it.token import Token
+from mdit_py_plugins.anchors.index import slugify, unique_slug
 
 from couple.documents.html import HtmlReader, join_words
 from couple.documents.inline import Code, Part, Role, Writer, codes, role_of, source_of, split, write
 from couple.documents.job import Job
-from couple.documents.markdown_parser import MAX_NESTING, make_parser
+from couple.documents.markdown_parser import MAX_NESTING, Block, Blocks, make_parser
+from couple.documents.segments import Segment
 from couple.documents.text import Edit, TextFile, splice
 
 _FRONT_MATTER = re.compile(
@@ -48,23 +51,27 @@ class _Reader:
         self._fragments = {_letters(name): name for name in map(unquote, _FRAGMENT.findall(text))}
 
     def edits(self) -> Iterator[Edit]:
-        tokens, end = self._parser.parse(self._text, self._references), 0
-        if any(token.level >= MAX_NESTING - 1 for token in tokens):
+        blocks, end = Blocks(self._parser, self._text, self._references), 0
+        slugs, suffixes = set[str](), dict[str, int]()
+        if blocks.depth >= MAX_NESTING - 1:
             self._job.warn(
                 f"Left untranslated: what lies in more than {MAX_NESTING // 2 - 1} lists or quotes."
             )
-        for previous, token in zip([None, *tokens], tokens, strict=False):
-            if token.type not in ("inline", "html_block") or not token.map or not token.content.strip(_SPACE):
-                continue
-            is_cell = previous is not None and previous.type in ("th_open", "td_open")
-            start, end, margin = self._place(token, end, is_cell)
-            if token.type == "html_block":
-                writer = self._html.read(token.content.strip(_SPACE))
+        while blocks.found:
+            block = blocks.found.popleft()
+            content, is_cell = block.content.strip(_SPACE), block.kind in ("th_open", "td_open")
+            start, end, margin = self._place(block, end, is_cell)
+            if block.kind == "html_block":
+                writer = self._html.read(content)
             else:
-                writer = self._add(token, is_cell)
-            if previous is not None and previous.type == "heading_open":
-                writer = self._with_anchor(writer, token.content, str(previous.attrs["id"]))
-            yield Edit(start, end, self._placed(writer, token, self._text[start:end], margin))
+                tokens = self._parser.inline.parse(block.content, self._parser, self._references, [])
+                writer = self._add(content, tokens, is_cell)
+            if block.kind == "heading_open":
+                title = "".join(token.content for token in tokens if token.type in ("text", "code_inline"))
+                writer = self._with_anchor(writer, content, unique_slug(slugify(title), slugs, suffixes))
+            if margin or self._text[start:end] != content:
+                writer = partial(_placed, writer, content, self._text[start:end], margin)
+            yield Edit(start, end, writer)
 
     def _with_anchor(self, writer: Writer, source: str, slug: str) -> Writer:
         """A heading's anchor is made from its words, so one that is linked to keeps the old as an id."""
@@ -73,14 +80,14 @@ class _Reader:
             return writer
         return lambda: f'<a id="{name}"></a>' * (_letters(new := writer()) != _letters(source)) + new
 
-    def _place(self, token: Token, earliest: int, is_cell: bool) -> tuple[int, int, str]:
+    def _place(self, block: Block, earliest: int, is_cell: bool) -> tuple[int, int, str]:
         """Where the content begins and ends, and what stands in front of its further lines, such as `> `."""
-        lines, first = token.content.strip(_SPACE).split("\n"), (token.map or [0])[0]
+        lines, first = block.content.strip(_SPACE).split("\n"), block.line
         if is_cell:
             cell = lines[0].replace("|", "\\|")
             start = self._text.index(cell, max(earliest, self._starts[first]))
             return start, start + len(cell), ""
-        first += token.content[: -len(token.content.lstrip(_SPACE))].count("\n")
+        first += block.content[: -len(block.content.lstrip(_SPACE))].count("\n")
 
         def find(number: int) -> int:
             return self._text.rindex(
@@ -90,33 +97,22 @@ class _Reader:
         margin = ""
         if second := next((number for number, line in enumerate(lines) if number and line.strip()), 0):
             margin = self._text[self._starts[first + second] : find(second)]
-            if token.type == "html_block":  # its lines keep their own indentation
+            if block.kind == "html_block":  # its lines keep their own indentation
                 margin = margin.removesuffix(lines[second][: -len(lines[second].lstrip())])
         return find(0), find(len(lines) - 1) + len(lines[-1].strip(_SPACE)), margin
 
-    def _placed(self, writer: Writer, token: Token, source: str, margin: str) -> Writer:
-        return lambda: (
-            source if (new := writer()) == token.content.strip(_SPACE) else new.replace("\n", "\n" + margin)
-        )
-
-    def _add(self, token: Token, is_cell: bool) -> Writer:
+    def _add(self, content: str, tokens: list[Token], is_cell: bool) -> Writer:
         with self._html.paragraph():
-            parts = join_words(list(self._parts(token.children or [])))
-        if re.match(r"\[![\w-]+\][+-]? +\S", token.content):  # a callout's title has the first line
+            parts = join_words(list(self._parts(tokens)))
+        if re.match(r"\[![\w-]+\][+-]? +\S", content):  # a callout's title has the first line
             for code in islice((code for code in codes(parts) if code.role is Role.WRAP), 1):
                 code.role = Role.WALL
         for code in codes(parts) if is_cell else []:
             code.value = partial(_without_bars, Code(code.role, code.value))
-        segment = self._job.segments.add(parts)
-        # An image's description or a tag's attribute may have changed, though the text has not.
-        before = write(parts)
-
-        def written() -> str:
-            if not segment.changed and write(parts) == before:
-                return token.content.strip(_SPACE)
-            return re.sub(r"\n +", "\n", self._write(segment.parts, token))  # the margin has these spaces
-
-        return written
+        marks = tuple(code for code in codes(parts) if callable(code.value))
+        return _Paragraph(
+            self, self._job.segments.add(parts), content, _structure(tokens), marks, write(marks)
+        )
 
     def _parts(self, tokens: Sequence[Token]) -> Iterator[Part]:
         for token in tokens:
@@ -156,14 +152,36 @@ class _Reader:
         edit = Edit(*title.span(), lambda: re.sub(r'["\\|]', r"\\\g<0>", "".join(map(str, segment.parts))))
         return lambda: splice(tail, [edit])
 
-    def _write(self, parts: list[Part], token: Token) -> str:
+    def write(self, parts: list[Part], structure: tuple[str, ...]) -> str:
         """Whether `*` and `_` mean emphasis depends on their neighbours, so the result is parsed again."""
         for style in (0, 1):
             text = _write(parts, style)
             tokens = self._parser.parse(text, dict(self._references))
-            if len(tokens) == 3 and _structure(tokens[1]) == _structure(token):
+            if len(tokens) == 3 and _structure(tokens[1].children or []) == structure:
                 return text
         return _write(parts, 2 if any(map(_emphasis, parts)) or "\n" in text else 0)
+
+
+class _Paragraph(NamedTuple):
+    """Writes a paragraph, heading or cell. It is a tuple, since a closure takes far more memory."""
+
+    reader: _Reader
+    segment: Segment
+    content: str
+    structure: tuple[str, ...]
+    # An image's description or a tag's attribute may change, though the text does not.
+    marks: tuple[Code, ...]
+    marks_before: str
+
+    def __call__(self) -> str:
+        if not self.segment.changed and write(self.marks) == self.marks_before:
+            return self.content
+        # The margin has these spaces.
+        return re.sub(r"\n +", "\n", self.reader.write(self.segment.parts, self.structure))
+
+
+def _placed(writer: Writer, content: str, source: str, margin: str) -> str:
+    return source if (new := writer()) == content else new.replace("\n", "\n" + margin)
 
 
 def _letters(anchor: str) -> str:
@@ -175,8 +193,8 @@ def _without_bars(code: Code) -> str:
     return re.sub(r"(?<!\\)\|", r"\\|", source_of(code))
 
 
-def _structure(token: Token) -> list[str]:
-    return sorted(child.type for child in token.children or [] if child.nesting)
+def _structure(tokens: list[Token]) -> tuple[str, ...]:
+    return tuple(sorted(token.type for token in tokens if token.nesting))
 
 
 def _emphasis(part: Part) -> str | None:

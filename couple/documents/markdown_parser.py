@@ -1,15 +1,19 @@
 """A Markdown parser whose inline tokens keep their source, and that knows what site generators add."""
 
 import re
+from collections import deque
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.parser_inline import RuleFuncInlineType
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
-from mdit_py_plugins.anchors import anchors_plugin
+from markdown_it.token import Token
 from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.utils import is_code_block
+
+from couple.pausing import pause
 
 # Each level of a list counts twice.
 MAX_NESTING = 100
@@ -41,7 +45,6 @@ def make_parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING})
     parser.enable(["table", "strikethrough"]).disable("text_join")
     parser.use(footnote_plugin, inline=False, move_to_end=False).use(deflist_plugin)
-    parser.use(anchors_plugin, max_level=6)
     for rule in (_box, _code):
         parser.block.ruler.before(
             "fence", rule.__name__, rule, {"alt": ["paragraph", "reference", "blockquote"]}
@@ -52,6 +55,36 @@ def make_parser() -> MarkdownIt:
     for name in ("newline", "escape", "link", "image", "autolink"):
         rules.at(name, _with_source(getattr(rules_inline, name)))
     return parser
+
+
+class Block(NamedTuple):
+    """A paragraph, heading or cell before its inline syntax is parsed, or a block of HTML."""
+
+    # "html_block", or the type of the token that opens it, such as "heading_open".
+    kind: str
+    content: str
+    line: int
+
+
+class Blocks(list[Token]):
+    """Takes the block parser's tokens, and keeps only their text. A table's would take 300 times its size."""
+
+    def __init__(self, parser: MarkdownIt, text: str, references: dict[str, object]) -> None:
+        self.found: deque[Block] = deque()
+        self.depth = 0
+        self._kind, self._last = "", Token("", "", 0)
+        parser.block.parse(text, parser, references, self)
+        self.append(self._last)
+
+    def append(self, token: Token) -> None:
+        """A rule fills a token in after it has added it, so each is read when the next one comes."""
+        pause()
+        last, self._last = self._last, token
+        if last.type in ("inline", "html_block") and last.map and last.content.strip(" \t\n"):
+            self.found.append(
+                Block(self._kind if last.type == "inline" else last.type, last.content, last.map[0])
+            )
+        self._kind, self.depth = last.type, max(self.depth, last.level)
 
 
 def _box(state: StateBlock, line: int, end: int, silent: bool) -> bool:

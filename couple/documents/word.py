@@ -40,7 +40,8 @@ def translate(job: Job) -> bytes:
         for paragraph in root.iter(qn("w:p")):
             if next(paragraph.iterancestors(qn("w:del"), qn("w:moveFrom")), None) is None:
                 style, source = content(paragraph)
-                paragraphs.append((name, paragraph, style, job.segments.add(source)))
+                if source:
+                    paragraphs.append((name, paragraph, style, job.segments.add(source)))
     job.segments.translate()
     changed: dict[str, Element] = {}
     for name, paragraph, style, segment in paragraphs:
