@@ -73,7 +73,7 @@ def reader_for(corpus: Corpus) -> ModuleType:
 
 
 def _for_files(corpus: Corpus) -> ModuleType:
-    """A file that is given for one language is plain text, unless it clearly is something else."""
+    """Picks the reader for files of one language each: plain text, unless they clearly are not."""
     for path in corpus.paths:
         if path.is_dir():
             raise InputError(f"{path} is a folder of USFM, which is joined by verse. Give all sides as USFM.")

@@ -50,7 +50,7 @@ def words(name: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def column_language(name: str) -> str | None:
-    """The language of a column such as `EN`, `Estonian`, `ind_text` or `Target (de)`."""
+    """Returns the language of a column such as `EN`, `Estonian`, `ind_text` or `Target (de)`."""
     if len(name) > 80 or name.strip().casefold() in (*BOOKKEEPING, "a"):  # "A" is the name of a language
         return None
     if language := languages.parse(name.strip(" :*\u200b\ufeff")):
@@ -61,19 +61,19 @@ def column_language(name: str) -> str | None:
 
 
 def check_one_split(parts: Iterable[str], place: str) -> None:
-    """A file's sheets or groups are read as one corpus, which must not mix training and test data."""
+    """Raises if a file's sheets or groups, which are read as one corpus, mix training and test data."""
     splits = sorted({part for part in parts if part.casefold() in _SPLITS})
     if len(splits) > 1:
         raise InputError(f"{place} holds the splits {', '.join(splits)}. Save each in a file of its own.")
 
 
 def extension(path: Path) -> str:
-    """In lower case, without that of a compressor."""
+    """Returns a file's extension in lower case, without that of a compressor."""
     return Path(_uncompressed(path)).suffix.lower()
 
 
 def has_tags(path: Path) -> bool:
-    """IWSLT's `train.tags.*` have lines such as `<talkid>1</talkid>` among their sentences."""
+    """Whether it is one of IWSLT's `train.tags.*`, which have lines such as `<talkid>1</talkid>`."""
     return path.name.startswith("train.tags.")
 
 
@@ -132,7 +132,7 @@ def _uncompressed(path: Path) -> str:
 
 
 def _stem_language(stem: str) -> tuple[str | None, str]:
-    """The language that ends a stem, and what is before it. Only a better known one is believed here."""
+    """Returns the language that ends a stem, if it is a common one, and what is before it."""
     for start in [0, *(separator.end() for separator in re.finditer(r"[-_ ]", stem))]:
         if is_pair(stem[start:]):
             break
@@ -153,7 +153,7 @@ def file_language(part: str) -> str | None:
 
 
 def is_pair(part: str) -> bool:
-    """`en-de` names two languages, though it is also a valid code for English in Germany."""
+    """Whether it names two languages, as `en-de` does, though that is also English in Germany."""
     pair = re.fullmatch(r"([a-z]{2,3})[-_]([a-z]{2,3})", part)
     if not pair or part.replace("_", "-") in ("pt-br", "zh-tw") or pair[1] == pair[2]:
         return False

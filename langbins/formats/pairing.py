@@ -38,7 +38,7 @@ def describe(argument: str, options: Corpus) -> File:
 
 
 def groups(files: list[File], options: Corpus) -> list[list[File]]:
-    """The files of each corpus. Translations of the Bible go together, wherever they lie."""
+    """Groups files by corpus. A file joins its family's latest group, unless that has its language."""
     bibles = [file for file in files if paratext.is_scripture(file.path, options.encoding)]
     if len(bibles) == 1 and bibles[0].family == LABELLED:
         bibles = []  # it is meant to go with other files, which the reader objects to
@@ -68,7 +68,7 @@ def _by_names(files: list[File], options: Corpus) -> list[list[File]]:
 
 
 def _label_in_order(files: list[File], languages: tuple[str, ...]) -> list[File]:
-    """`train.src train.tgt` take their languages from `languages`, and `train.en train.x` the other one."""
+    """Gives files such as `train.src train.tgt` those of `languages` that no other file has."""
     unnamed = [file for file in files if file.is_plain and not file.language]
     named = [file.language for file in files if file.language]
     free = [language for language in languages if not serves(named, language)]
@@ -115,7 +115,7 @@ def _with_folders(files: list[File]) -> list[File]:
 
 
 def _join_lone(files: list[File]) -> list[File]:
-    """`en=source.txt test.de` is a pair."""
+    """Pairs a labelled file with a lone named one, as in `en=source.txt test.de`."""
     plain = [file for file in files if file.language]
     if len(plain) != 2 or all(file.family != LABELLED for file in plain):
         return files
@@ -123,7 +123,7 @@ def _join_lone(files: list[File]) -> list[File]:
 
 
 def _with_sources(found: list[list[File]]) -> list[list[File]]:
-    """`news.ref.A.fr` and `news.ref.B.fr` each make a corpus with `news.src.en`."""
+    """Gives each reference its source: `news.ref.A.fr` and `news.ref.B.fr` both get `news.src.en`."""
     files = [file for group in found for file in group if file.language]
     files.sort(key=lambda file: names.SOURCE_WORDS.isdisjoint(names.words(file.path.name)))
     paired, used = [], []
