@@ -25,6 +25,8 @@ class Base:
     # What a corpus's `translate` names to have it translate.
     teacher: str
     anchor_reads: list[str] | None
+    # The folder or the hub name, as a spec gives it.
+    place: str
 
     @staticmethod
     def of(artifact: Artifact, settings: Sequence[str] = ()) -> "Base":
@@ -40,6 +42,7 @@ class Base:
                 control[0].source_as == "memory",
                 str(path),
                 list(control[0].reads),
+                str(path),
             )
         name = str(path) if path.exists() or name.startswith(".") else name
         place = locations.get("anchor") or locations.get(name) or name
@@ -47,7 +50,7 @@ class Base:
         reads, writes = assets.published_languages()
         couples = assets.family.source_as == "memory"
         return Base(
-            {"anchor": {"from": name}}, reads or None, writes or None, couples, "anchor", reads or None
+            {"anchor": {"from": name}}, reads or None, writes or None, couples, "anchor", reads or None, name
         )
 
     def usual_code(self, language: str) -> str:

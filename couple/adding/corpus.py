@@ -1,5 +1,6 @@
 """A corpus of the command line, read under the codes that the run will use."""
 
+import os
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -7,7 +8,10 @@ from typing import Any
 
 import langcodes
 
+from couple.spec.loading import corpus_paths
+from couple.spec.schema import CorpusSpec, MachineSide
 from langbins.corpus import Corpus
+from langbins.directions import Direction
 from langbins.errors import InputError
 from langbins.languages import best_match
 from langbins.store import Store
@@ -23,8 +27,6 @@ class Reading:
     table: Table
     # The corpus's codes to the table's, if any differ.
     renamed: Mapping[str, str] = field(default_factory=dict)
-    # A run from before options.json has in its spec the files that `--languages` left out too.
-    names_unread_files: bool = False
 
     @staticmethod
     def of(corpus: Corpus, language: str, usual_code: Callable[[str], str], store: Store) -> "Reading":
@@ -53,13 +55,23 @@ class Reading:
             entry |= {"path": str(corpus.path.absolute()), "languages": list(corpus.languages) or chosen}
         else:
             files = {self.renamed.get(code, code): path for code, path in corpus.files.items()}
-            spare = self.table.columns.keys() - kept
-            if not self.names_unread_files:
-                unread = files.keys() - self.table.columns.keys()
-                spare |= {code for code in unread if not best_match(code, kept)}
+            unread = {code for code in files if code not in self.table.columns and not best_match(code, kept)}
+            spare = (self.table.columns.keys() - kept) | unread
             entry["files"] = {code: str(path.absolute()) for code, path in files.items() if code not in spare}
         entry |= {"columns": dict(corpus.columns), "encoding": corpus.encoding}
         return {key: value for key, value in entry.items() if value}
+
+
+def machine_side(direction: Direction, teacher: str) -> MachineSide:
+    return MachineSide.model_validate({"direction": str(direction), "with": teacher})
+
+
+def same_files(one: CorpusSpec, other: CorpusSpec) -> bool:
+    return files_of(one) == files_of(other)
+
+
+def files_of(*corpora: CorpusSpec) -> set[str]:
+    return {os.path.realpath(path) for corpus in corpora for path in corpus_paths(corpus)}
 
 
 def codes_of(language: str, table: Table) -> list[str]:

@@ -65,6 +65,8 @@ class AddedLanguage:
     old_directions: dict[str, dict[str, int]] = field(default_factory=dict)
     # What became of the old directions, in a sentence.
     verdict: str = ""
+    # Whether it trained a model of an earlier run on.
+    improves: bool = False
 
     def __fspath__(self) -> str:
         return str(self.run)

@@ -1,18 +1,25 @@
 """The earlier training of a language, which `add-language` goes on from where its MODEL has the language."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import permutations, product
 from pathlib import Path
 from typing import Any
 
+from couple.adding.corpus import files_of
 from couple.adding.options import Method
 from couple.models.config import Manifest
+from couple.prepare.corpora import cleaning_of, read_corpora
+from couple.prepare.machine_text import with_kept_text
 from couple.runs.artifact import Artifact
 from couple.runs.run import Run
-from couple.spec.schema import ModelSpec, RunModel, Spec
+from couple.runs.state import SavedState
+from couple.spec.schema import CorpusSpec, Data, ModelSpec, RunModel, Spec
 from couple.spec.values import Trained
-from langbins.directions import Direction
+from langbins.directions import Direction, matches
 from langbins.errors import InputError
 from langbins.languages import best_match
+from langbins.store import Store
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,8 @@ class Previous:
     # The run that last trained the model, and its name there. A pack has none.
     home: Run | None
     home_name: str
+    # The runs since then. They held it frozen, and may have trained other models on directions that use it.
+    later: Sequence[Run]
 
     @staticmethod
     def of(artifact: Artifact, language: str) -> "Previous | None":
@@ -34,13 +43,14 @@ class Previous:
         name = next((name for name in manifest.models if _has_learned(manifest, name, language)), None)
         if name is None:
             return None
-        home, home_name = artifact.run, name
+        home, home_name, later = artifact.run, name, []
         while home and not trained_parts(spec := home.spec(), home_name):
+            later.append(home)
             if isinstance(origin := spec.models[home_name].from_, RunModel):
                 home, home_name = Artifact.named(origin.run).run, origin.model
             else:
                 home = None
-        return Previous(artifact, manifest, name, home, home_name)
+        return Previous(artifact, manifest, name, home, home_name, later)
 
     @property
     def method(self) -> Method:
@@ -59,11 +69,12 @@ class Previous:
         return None
 
     def models(self) -> dict[str, Any]:
-        """Those that train on, as a spec gives them."""
+        """The models that train on, as a spec gives them."""
         path, config = self.artifact.path.absolute(), self.manifest.models[self.name]
         if self.home is None:
-            models = {self.name: {"from": {"run": str(path), "model": self.name}, "train": "all"}}
-            models[self.name] |= {"train": "lora"} if self.method is Method.lora else {}
+            models = {
+                self.name: model_of_run(path, self.name, "lora" if self.method is Method.lora else "all")
+            }
         else:
             # Models that were trained together go on together, since their data is one.
             spec, is_own = self.home.spec(), self.home == self.artifact.run
@@ -74,7 +85,7 @@ class Previous:
                 if (parts := trained_parts(spec, old))
             }
         if config.vocabulary:
-            models[self.name]["vocabulary"] = "extend"
+            models[self.name] = models[self.name].with_values(vocabulary=["extend"])
         anchor, *others = self.manifest.models
         if anchor in models and others:
             if frozen := [name for name in others if name not in models]:
@@ -83,26 +94,79 @@ class Previous:
                     f"Improve {self.home.path if self.home else 'the run that it came from'} instead."
                 )
             # The others know their anchor by its vocabulary too.
-            models[anchor].pop("vocabulary", None)
-        return models
+            models[anchor] = models[anchor].with_values(vocabulary=[])
+        return {name: model.model_dump(by_alias=True, exclude_unset=True) for name, model in models.items()}
 
-    def data(self) -> dict[str, Any]:
-        """The data that it was trained and validated on, as a spec gives it."""
+    def directions_using(self, names: Collection[str]) -> list[str]:
+        """The trained directions that use these models, and the zero-shot ones with other added models."""
+        trained = self.manifest.trained
+        found = [
+            one
+            for one in trained
+            if any(name in route.split(":") for route in trained[one] for name in names)
+        ]
+        added = {name: self.manifest.learned(name) for name in list(self.manifest.models)[1:]}
+        for encoder, decoder in permutations(added, 2):
+            if encoder in names or decoder in names:
+                pairs = product(added[encoder].reads, added[decoder].writes)
+                found += [f"{source}:{target}" for source, target in pairs if source != target]
+        return list(dict.fromkeys(found))
+
+    def data(self, given: Sequence[CorpusSpec], store: Store) -> Data | None:
+        """The corpora of every direction that uses the model. Only those that are `given` may differ."""
         if self.home is None:
-            return {"train": [], "valid": []}
+            return None
         spec = self.home.spec()
-        data = spec.data
-        for corpus in (*data.train, *data.valid):
-            for path in filter(None, [corpus.path, *(corpus.files or {}).values()]):
-                if not Path(path).exists():
-                    raise InputError(
-                        f"{self.home.path} was trained with {path}, which is gone. Put it back or, to go on "
-                        "with the new data alone, give the pack that `couple export` makes as MODEL."
-                    )
-        given = data.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-        if self.home != self.artifact.run:
-            given.pop("routes", None)
-        return {"valid": []} | given | {"train": with_first_teachers(given["train"], spec)}
+        data = _chosen(spec).with_values(train=with_first_teachers(_chosen(spec).train, spec))
+        _require_unchanged(self.home, spec, given, store)
+        shared = [one for one in self.directions_using([self.name]) if one in self.manifest.trained]
+        for run in self.later:
+            spec = run.spec()
+            train = _limited(with_first_teachers(_chosen(spec).train, spec), spec.data.directions, shared)
+            trained = [one for corpus in train for one in corpus.directions or []]
+            valid = _limited(_chosen(spec).valid, ["*:*"], list(dict.fromkeys(trained)))
+            if train:
+                _require_unchanged(run, spec, given, store)
+            data = data.with_values(train=[*data.train, *train], valid=[*data.valid, *valid])
+        return data.with_values(routes=[]) if self.later else data
+
+
+def _chosen(spec: Spec) -> Data:
+    """A stored spec's data, without the keys that have their defaults."""
+    return Data.model_validate(spec.data.model_dump(by_alias=True, exclude_defaults=True))
+
+
+def _limited(
+    corpora: Sequence[CorpusSpec], usual: Sequence[str], directions: Sequence[str]
+) -> list[CorpusSpec]:
+    """The corpora that are meant for any of these directions, for those alone."""
+    found = []
+    for corpus in corpora:
+        patterns = corpus.directions or usual
+        own = [
+            one for one in directions if any(matches(each, Direction(*one.split(":"))) for each in patterns)
+        ]
+        found += [corpus.with_values(directions=own)] if own else []
+    return found
+
+
+def _require_unchanged(run: Run, spec: Spec, given: Sequence[CorpusSpec], store: Store) -> None:
+    """Refuses files that are gone or hold other text than the run had, unless they are given again."""
+    remedy = "to go on with the new data alone, give the pack that `couple export` makes as MODEL."
+    if gone := sorted(
+        path for path in files_of(*spec.data.train, *spec.data.valid) if not Path(path).exists()
+    ):
+        raise InputError(f"{run.path} was trained with {gone[0]}, which is gone. Put it back or, {remedy}")
+    stored, again = SavedState.read(run.checkpoint(run.steps()[0])).data, files_of(*given)
+    for use, corpora in (("train", spec.data.train), ("valid", spec.data.valid)):
+        for index, entry in enumerate(read_corpora(corpora, store, cleaning_of(spec.data.clean))):
+            whole = with_kept_text(entry, index, run, store) if entry.spec.translate else entry
+            if whole and files_of(entry.spec) - again and whole.fingerprint != stored[f"data.{use}.{index}"]:
+                raise InputError(
+                    f"{entry.table.name} has other text than {run.path} was trained with, and now has "
+                    f"{len(entry.table):,} rows. Put the old text back, or name the file in "
+                    f"{'--data' if use == 'train' else '--valid'} if the change is meant."
+                )
 
 
 def trained_parts(spec: Spec, name: str) -> Trained | None:
@@ -111,28 +175,32 @@ def trained_parts(spec: Spec, name: str) -> Trained | None:
     return next((each for each in reversed(spec.trains(name)) if model.parts(each) - {"bridges"}), None)
 
 
-def going_on(run: Path, name: str, model: ModelSpec, trained: Trained) -> dict[str, Any]:
+def model_of_run(run: Path, name: str, trained: Trained) -> ModelSpec:
+    return ModelSpec(train=trained).with_values(from_=RunModel(run=str(run), model=name))
+
+
+def going_on(run: Path, name: str, model: ModelSpec, trained: Trained) -> ModelSpec:
     """The spec of a model that `run` holds, and that trains on as `model` did."""
-    settings: dict[str, Any] = {"from": {"run": str(run), "model": name}, "train": trained}
-    if model.new or model.derive or "extend" in model.vocabulary:
-        settings["vocabulary"] = "extend"
-    return settings | ({} if model.dropout is None else {"dropout": model.dropout})
+    extends = bool(model.new or model.derive or "extend" in model.vocabulary)
+    return model_of_run(run, name, trained).with_values(
+        vocabulary=["extend"] * extends, dropout=model.dropout
+    )
 
 
-def with_first_teachers(corpora: list[dict[str, Any]], spec: Spec) -> list[dict[str, Any]]:
-    """For a later run: where `translate` names a model that `spec` trains, what that model started from."""
+def with_first_teachers(corpora: Sequence[CorpusSpec], spec: Spec) -> list[CorpusSpec]:
+    """Where `translate` names a model that `spec` trains, a later run needs what that model started from."""
     found = []
     for corpus in corpora:
-        side = corpus.get("translate") or {}
-        if side.get("with") in spec.models and trained_parts(spec, side["with"]):
-            origin = spec.models[side["with"]].from_
-            side = side | {"with": origin.run if isinstance(origin, RunModel) else origin}
-        found.append(corpus | {"translate": side} if side else corpus)
+        side = corpus.translate
+        if side and side.with_ in spec.models and trained_parts(spec, side.with_):
+            origin = spec.models[side.with_].from_
+            side = side.with_values(with_=origin.run if isinstance(origin, RunModel) else origin)
+        found.append(corpus.with_values(translate=side))
     return found
 
 
 def _has_learned(manifest: Manifest, name: str, language: str) -> bool:
-    """In training. Of a pretrained model's own languages, only one that it both reads and writes counts."""
+    """True if training taught it the language. A published language counts if it is both read and written."""
     control = manifest.learned(name)
     sides = [best_match(language, side) for side in (control.reads, control.writes)]
     # pt-BR gets a model of its own beside one that has pt.

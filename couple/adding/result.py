@@ -19,7 +19,9 @@ from couple.prepare.corpora import read_corpora
 from couple.pretrained.source import Source
 from couple.pretrained.weights import folder_of
 from couple.runs.artifact import Artifact
+from couple.runs.inputs import is_round
 from couple.runs.run import Run
+from couple.spec.schema import RunModel
 from couple.translate.loading import open_translator
 from couple.translate.translator import Decoding, Remarks, Request, Translator
 from langbins.directions import Direction, Route
@@ -38,30 +40,57 @@ _ROWS_TO_TELL = 30
 
 
 def finished_result(addition: Addition, run: Run, store: Store, group: ProcessGroup) -> AddedLanguage:
-    data, trained = run.spec().data, Artifact.named(run.path, addition.model.locations).with_own_locations()
+    spec = run.spec()
+    data, trained = spec.data, Artifact.named(run.path, addition.model.locations).with_own_locations()
     tables = [entry.table for entry in read_corpora(data.valid, store, Cleaning())]
     new = scored(tables, [pattern for corpus in data.train for pattern in corpus.directions or []])
     before, previous = None, Previous.of(addition.model, addition.language)
-    if previous and trained_parts(run.spec(), previous.name):
+    improved = [name for name in previous.manifest.models if trained_parts(spec, name)] if previous else []
+    is_unbeaten = False
+    if previous and previous.name in improved:
         # The corpora of a run that was written by hand need not name their directions.
         validations = (event for event in run.metrics.read() if event["event"] == "validation")
         new = [Direction(*name.split(":")) for name in next(validations, {"directions": []})["directions"]]
-        before = addition.model if scored(tables, list(previous.manifest.trained)) else None
+        # After back-translation, the starting weights are those of the round before.
+        origin = spec.models[previous.name].from_
+        is_unbeaten = trained.folder == run.checkpoint(0) and not (
+            isinstance(origin, RunModel) and is_round(origin.run)
+        )
+        if not is_unbeaten and scored(tables, list(previous.manifest.trained)):
+            before = addition.model
     # A test of significance needs every row that it can get.
-    rows = None if before else max(run.spec().training.valid_rows, _SCORED_ROWS)
+    rows = None if before else max(spec.training.valid_rows, _SCORED_ROWS)
     options = EvaluateOptions(list(map(str, new)), against=[before] if before else [], rows=rows)
     _free_models()
     report = evaluate(trained, tables, options, group, store.root) if new else None
     # So few sentences are not worth two more systems in every process.
     alone = ProcessGroup(group.device)
-    old, verdict = group.on_first(lambda: _compare_old(addition.model, trained, tables, new, alone))
-    return AddedLanguage(run.path, True, report, old, verdict)
+    shared = previous.directions_using(improved) if previous else []
+    unscored = [one for one in shared if one not in map(str, new)]
+    subject = "The old directions"
+    if previous and (
+        unscored or previous.later or any(addition.language not in one.split(":") for one in shared)
+    ):
+        subject = f"The directions that do not use {_named(improved)}"
+    old, verdict = group.on_first(lambda: _compare_old(addition.model, trained, tables, new, alone, subject))
+    if is_unbeaten:
+        verdict = f"Nothing beat the starting weights, which are those of {addition.model.name}. {verdict}"
+    elif unscored:
+        verdict += (
+            f" These use {_named(improved)} too, and may have changed: {', '.join(unscored)}. "
+            "They have no validation rows, so score them with `couple evaluate --against`."
+        )
+    return AddedLanguage(run.path, True, report, old, verdict, bool(improved))
+
+
+def _named(models: Sequence[str]) -> str:
+    return " or ".join(f'"{name}"' for name in models)
 
 
 def show_result(result: AddedLanguage, model: str) -> None:
     """Prints it on standard output."""
     if result.evaluation:
-        which = "improved" if "against" in result.evaluation else "new"
+        which = "improved" if result.improves else "new"
         _result(f"\nThe {which} directions, on the validation rows that also chose the checkpoint:")
         show_evaluation(result.evaluation)
         for direction, scores in result.evaluation["directions"].items():
@@ -90,9 +119,14 @@ def _free_models() -> None:
 
 
 def _compare_old(
-    base: Artifact, trained: Artifact, tables: Sequence[Table], new: Sequence[Direction], group: ProcessGroup
+    base: Artifact,
+    trained: Artifact,
+    tables: Sequence[Table],
+    new: Sequence[Direction],
+    group: ProcessGroup,
+    subject: str,
 ) -> tuple[dict[str, dict[str, int]], str]:
-    """Two systems translate: the model as plain couple opens it, and the run from its best checkpoint."""
+    """Translates with the model as it was and with the run, and says whether `subject` stayed the same."""
     spec = trained.required_run().spec()
     anchor, *others = spec.models
     source = trained.manifest().models[anchor].source
@@ -141,17 +175,17 @@ def _compare_old(
         f", and the run refers to {source.name} by its hash, {(source.hash or '')[:12]}." if source else "."
     )
     if not counts:
-        return counts, f"The old directions were not compared, since no validation text suits one. {frozen}"
+        return counts, f"{subject} were not compared, since no validation text suits one. {frozen}"
     total = sum(count["sentences"] for count in counts.values())
     fed = " (of validation text in another language)" * borrowed
     return counts, (
-        f"The old directions are unchanged: {total} of {total} greedy translations{fed} "
+        f"{subject} are unchanged: {total} of {total} greedy translations{fed} "
         f"equal the model's own. {frozen}"
     )
 
 
 def _sentences(tables: Sequence[Table], max_characters: int | None) -> dict[str, list[str]]:
-    """The first few of each language that has any."""
+    """The first few sentences of each language that has any."""
     texts: dict[str, list[str]] = {}
     for table in tables:
         for code, column in table.columns.items():
@@ -164,7 +198,7 @@ def _sentences(tables: Sequence[Table], max_characters: int | None) -> dict[str,
 def _old_directions(
     router: Router, languages: Sequence[str], new: Sequence[Direction], improved: Collection[str]
 ) -> list[Direction]:
-    """A few that the model served before, from these languages and without its `improved` models."""
+    """A few directions that the model served, from these languages and without its `improved` models."""
     written = [code for tokenizer in router.tokenizers.values() for code in tokenizer.control.writes]
     targets = dict.fromkeys([*languages, "en", "de", "fr", *written])
     candidates = (

@@ -1,57 +1,50 @@
 """The runs that an addition trains, one after another: those of back-translation, and then its own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from couple.adding.corpus import Reading
+from couple.adding.base import Base
+from couple.adding.corpus import Reading, machine_side
 from couple.adding.dictionary import amount_of_text
 from couple.adding.options import Effort
 from couple.adding.previous import going_on, trained_parts, with_first_teachers
 from couple.adding.recipe import Recipe
-from couple.runs.inputs import INPUTS
+from couple.runs.inputs import round_folder
 from couple.runs.run import Run
 from couple.spec import defaults
-from couple.spec.loading import load_spec
+from couple.spec.schema import FORMAT_VERSION, CorpusSpec, Derive, ModelSpec, Spec
 from langbins.corpus import Corpus
 from langbins.directions import Direction
 from langbins.errors import InputError
 from langbins.languages import best_match, english_name
 from langbins.store import Store
 
-# How often a round sees the real pairs, as a multiple of the default length.
-_LENGTH = {Effort.quick: 1 / 3, Effort.normal: 1.0, Effort.best: 2.0}
-_MIXED_LENGTH = {Effort.normal: 2 / 3, Effort.best: 1.0}
-_WAY_BACK_LENGTH = 1 / 2
-_GOING_ON_LENGTH = 1 / 3
-# How much machine-made text is drawn for each real text, where there is more than that.
-_MADE_TO_REAL = 2
 _LETTERS_PER_TOKEN = 3.5
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Round:
-    """One run of an addition. It travels between processes as JSON."""
+    """One run of an addition. It is stored, and travels between processes, as JSON."""
 
     folder: str
     purpose: str
-    spec: Json
-    # What it trains on and what it translates first, in any unit that an addition's rounds share.
+    spec: dict[str, Any]
+    # The relative cost of training and of back-translation, for the time estimate.
     training: float
     translating: float = 0
+    # A model that goes on from the round before takes this share of its rate.
+    rate_share: float = 1
 
 
-def monolingual_reading(corpus: Corpus, recipe: Recipe, store: Store) -> Reading:
+def monolingual_reading(corpus: Corpus, language: str, base: Base, store: Store) -> Reading:
     """A file that does not name its language is taken to hold the one that is added."""
-    language = recipe.addition.language
     try:
-        reading = Reading.of(corpus, language, recipe.base.usual_code, store)
+        reading = Reading.of(corpus, language, base.usual_code, store)
     except InputError:
-        reading = Reading.of(replace(corpus, languages=(language,)), language, recipe.base.usual_code, store)
+        reading = Reading.of(replace(corpus, languages=(language,)), language, base.usual_code, store)
     columns = reading.table.columns
     if len(columns) > 1:
         raise InputError(f"{corpus.name} holds {', '.join(columns)}. Give translations as --data.")
@@ -60,12 +53,8 @@ def monolingual_reading(corpus: Corpus, recipe: Recipe, store: Store) -> Reading
     return reading
 
 
-def round_folders(run: Run) -> list[Path]:
-    return sorted((run.path / INPUTS).glob("round-*"))
-
-
 def has_begun(folder: Path | str) -> bool:
-    """A run whose only checkpoint holds its starting weights begins anew."""
+    """True if the run has saved a step. One whose only checkpoint holds its starting weights begins anew."""
     return any(Run(Path(folder)).steps())
 
 
@@ -74,29 +63,30 @@ class Rounds:
     """Works the rounds out from `spec`, which trains on the real pairs and has the user's settings."""
 
     recipe: Recipe
-    spec: Json
+    spec: Spec
     monolingual: Sequence[Reading]
     run: Path
+    usual: defaults.AddingDefaults
 
     def all(self) -> list[Round]:
-        effort, directions = self.recipe.addition.effort, self.recipe.directions
+        effort, directions, usual = self.recipe.addition.effort, self.recipe.directions, self.usual
         if not self.monolingual:
-            return [self._round(self.run, "the real pairs", self.spec, directions, _LENGTH[effort])]
+            return [self._round(self.run, "the real pairs", self.spec, directions, usual.length[effort])]
         rounds = self._ways_back()
-        teacher = rounds[-1].folder if rounds else self.recipe.base.teacher
-        mixed = self._with_made(self.spec, teacher)
-        purpose = "the real pairs and the back-translated text"
-        rounds.append(
-            self._round(self._folder(len(rounds)), purpose, mixed, directions, _MIXED_LENGTH[effort], True)
-        )
-        last = _going_on(self.spec, rounds[-1].folder)
-        return [*rounds, self._round(self.run, "the real pairs alone", last, directions, _GOING_ON_LENGTH)]
+        mixed = self._with_made(self.spec, rounds[-1].folder if rounds else self.recipe.base.teacher)
+        folder, purpose = round_folder(self.run, len(rounds)), "the real pairs and the back-translated text"
+        rounds.append(self._round(folder, purpose, mixed, directions, usual.mixed_length[effort], True))
+        last = _going_on(self.spec, folder)
+        return [
+            *rounds,
+            self._round(self.run, "the real pairs alone", last, directions, usual.going_on_length),
+        ]
 
     @cached_property
-    def _helped(self) -> dict[int, Direction]:
+    def _helped(self) -> list[Direction]:
         """For each monolingual corpus, the direction into its language that has the most pairs."""
-        found = {}
-        for index, table in enumerate(reading.table for reading in self.monolingual):
+        found = []
+        for table in (reading.table for reading in self.monolingual):
             [language] = table.columns
             into = [one for one in self.recipe.directions if best_match(language, [one.target])]
             if not into:
@@ -105,55 +95,61 @@ class Rounds:
                     f"direction into that language. This run trains {_listed(self.recipe.directions)}: "
                     "leave the file out."
                 )
-            found[index] = max(into, key=lambda one: self._real_text([one]))
+            found.append(max(into, key=lambda one: self._real_text([one])))
         return found
 
     def _ways_back(self) -> list[Round]:
-        """The runs that learn to translate the monolingual text. None if the model can already."""
-        base, helped = self.recipe.base, list(self._helped.values())
-        back = list(dict.fromkeys(Direction(one.target, one.source) for one in helped))
-        models = self.spec["models"]
+        """The runs that learn to translate the monolingual text. There are none if the model can already."""
+        base, usual, models, data = self.recipe.base, self.usual, self.spec.models, self.spec.data
+        back = list(dict.fromkeys(Direction(one.target, one.source) for one in self._helped))
         if not set(back) <= set(self.recipe.directions):
             if all(base.can_read(one.source) and base.can_write(one.target) for one in back):
                 return []
             models = _models_for(back, models)
         elif not any(base.anchor_can_read(one.source) for one in back):
             models = {name: _without_adapted_encoder(model) for name, model in models.items()}
-        data = {key: value for key, value in self.spec["data"].items() if key != "routes"}
-        for use in ("train", "valid"):
-            real = (corpus for corpus in data[use] if not corpus.get("translate"))
-            data[use] = [corpus | {"directions": None} for corpus in real]
-        data["directions"] = list(map(str, back))
-        spec = _without_stages(self.spec | {"models": models, "data": data})
-        purpose = f"the way back, {_listed(back)}"
-        rounds = [self._round(self._folder(0), purpose, spec, back, _WAY_BACK_LENGTH)]
+        train, valid = (
+            [corpus.with_values(directions=None) for corpus in corpora if not corpus.translate]
+            for corpora in (data.train, data.valid)
+        )
+        data = data.with_values(train=train, valid=valid, directions=list(map(str, back)), routes=[])
+        spec, first = (
+            _without_stages(self.spec.with_values(models=models, data=data)),
+            round_folder(self.run, 0),
+        )
+        rounds = [self._round(first, f"the way back, {_listed(back)}", spec, back, usual.way_back_length)]
         # Only text in the other language too gives the way back something new to learn from.
-        if self.recipe.addition.effort is Effort.best and set(helped) == set(back):
-            spec = self._with_made(_going_on(spec, rounds[0].folder), rounds[0].folder)
+        if self.recipe.addition.effort is Effort.best and set(self._helped) == set(back):
+            spec = self._with_made(_going_on(spec, first), str(first))
             purpose = "the way back again, with the translations of round 1"
-            rounds.append(self._round(self._folder(1), purpose, spec, back, _GOING_ON_LENGTH, True))
+            rounds.append(
+                self._round(round_folder(self.run, 1), purpose, spec, back, usual.going_on_length, True)
+            )
         return rounds
 
-    def _with_made(self, spec: Json, teacher: str) -> Json:
-        """With each monolingual corpus, translated by the teacher, as the target of its translation."""
+    def _with_made(self, spec: Spec, teacher: str) -> Spec:
+        """Adds each monolingual corpus, as the target of the teacher's translation of it."""
         made = [
-            reading.entry()
-            | {
-                "translate": {"direction": f"{helped.target}:{helped.source}", "with": teacher},
-                "directions": [str(helped)],
-                "weight": self._made_weight,
-            }
-            for reading, helped in zip(self.monolingual, self._helped.values(), strict=True)
+            CorpusSpec.model_validate(reading.entry()).with_values(
+                translate=machine_side(Direction(helped.target, helped.source), teacher),
+                directions=[str(helped)],
+                weight=self._made_weight,
+            )
+            for reading, helped in zip(self.monolingual, self._helped, strict=True)
         ]
-        return spec | {"data": spec["data"] | {"train": [*spec["data"]["train"], *made]}}
+        return spec.with_values(data=spec.data.with_values(train=[*spec.data.train, *made]))
 
     @cached_property
     def _made_weight(self) -> float:
-        """Higher where there is so much text that whole epochs would repeat the real pairs too often."""
-        real, made = self._real_text(list(set(self._helped.values()))), self._monolingual_text
-        given, drawn = self.spec.get("training") or {}, float(_MADE_TO_REAL * real)
-        if not given.get("steps"):
-            repeats = _usual_epochs(self.spec, real) / (given.get("epochs") or 1)
+        """The weight is higher where whole epochs of so much text would repeat the real pairs too often."""
+        real, made, given = (
+            self._real_text(list(set(self._helped))),
+            self._monolingual_text,
+            self.spec.training,
+        )
+        drawn = float(self.usual.made_to_real * real)
+        if not given.steps:
+            repeats = self._usual_epochs(self.spec, real) / (given.epochs or 1)
             drawn = max(drawn, (real + made) / repeats - real)
         return min(float(f"{drawn / made:.2g}"), 1.0) or 1.0
 
@@ -161,32 +157,40 @@ class Rounds:
         self,
         folder: Path,
         purpose: str,
-        spec: Json,
+        spec: Spec,
         directions: Sequence[Direction],
         length: float,
         translates: bool = False,
     ) -> Round:
-        """A length that the user has set stays, and so does that of a run which has begun."""
-        given, made = spec.get("training") or {}, self._monolingual_text * translates
-        if given.get("steps"):
-            return Round(str(folder), purpose, spec, 1)
-        real = self._real_text(directions)
-        passes = length * _usual_epochs(spec, real)
-        if made:
-            # An epoch draws as much text as there is, so under a weight it repeats the real pairs.
-            passes *= (real + self._made_weight * made) / (real + made)
-        epochs = given.get("epochs") or max(round(passes), 1)
-        if (length != 1 or made) and not has_begun(folder):
-            added: Json = {"epochs": epochs}
-            if not given.get("epochs") and spec["data"].get("valid"):
-                added |= defaults.with_default_length(epochs, given, may_grow=length > 1)
-            if made and {"tokens_per_step", "sentences_per_step"}.isdisjoint(given):
-                added["tokens_per_step"] = defaults.mixed_step(_tokens(real), _tokens(real + made), epochs)
-            spec = spec | {"training": given | added}
-        return Round(str(folder), purpose, spec, (real + made) * epochs, made)
+        """`length` is a multiple of the default. A length that the user has set stays."""
+        given, made, costs = spec.training, self._monolingual_text * translates, (1, 0)
+        if not given.steps:
+            real = self._real_text(directions)
+            passes = length * self._usual_epochs(spec, real)
+            if made:
+                # An epoch draws as much text as there is, so under a weight it repeats the real pairs.
+                passes *= (real + self._made_weight * made) / (real + made)
+            epochs = given.epochs or max(round(passes), 1)
+            costs = (real + made) * epochs, made
+            if length != 1 or made:
+                added: dict[str, Any] = {"epochs": epochs}
+                if not given.epochs and spec.data.valid:
+                    added |= defaults.with_default_length(epochs, given.model_fields_set, may_grow=length > 1)
+                if made and not (given.tokens_per_step or given.sentences_per_step):
+                    added["tokens_per_step"] = defaults.mixed_step(
+                        _tokens(real), _tokens(real + made), epochs
+                    )
+                spec = spec.with_values(training=given.with_values(**added))
+        stored = spec.as_json(given_only=True) | {"format_version": FORMAT_VERSION}
+        return Round(str(folder), purpose, stored, *costs, self.usual.going_on_rate)
 
-    def _folder(self, index: int) -> Path:
-        return self.run / INPUTS / f"round-{index + 1}"
+    def _usual_epochs(self, spec: Spec, text: int) -> int:
+        """The default length of a run on so much target text."""
+        step = spec.training.tokens_per_step or defaults.tokens_per_step(_tokens(text))
+        is_new = any(model.new for model in spec.models.values())
+        return defaults.epochs(
+            max(_tokens(text) // step, 1), has_new_model=is_new, lengths=self.usual.run_length
+        )
 
     def _real_text(self, directions: Sequence[Direction]) -> int:
         return sum(
@@ -205,46 +209,34 @@ def _tokens(text: int) -> int:
     return max(round(text / _LETTERS_PER_TOKEN), 1)
 
 
-def _usual_epochs(spec: Json, text: int) -> int:
-    """The default length of a run on so much target text."""
-    step = (spec.get("training") or {}).get("tokens_per_step") or defaults.tokens_per_step(_tokens(text))
-    is_new = any(model.get("new") is not None for model in spec["models"].values())
-    return defaults.epochs(max(_tokens(text) // step, 1), has_new_model=is_new)
-
-
-def _models_for(back: Sequence[Direction], models: Json) -> Json:
-    """A model for directions that the addition's own cannot serve, derived from the frozen anchor."""
+def _models_for(back: Sequence[Direction], models: Mapping[str, ModelSpec]) -> dict[str, ModelSpec]:
+    """The frozen anchor, and a model derived from it for directions that the addition's own cannot serve."""
     name, anchor = next(iter(models.items()))
-    frozen = {key: anchor[key] for key in ("from", "revision", "prompt") if key in anchor} | {"train": "none"}
+    frozen = ModelSpec(train="none").with_values(
+        from_=anchor.from_, revision=anchor.revision, prompt=anchor.prompt
+    )
     reads, writes = (sorted(set(side)) for side in zip(*back, strict=True))
     # It trains too briefly to gain from dropout.
-    way_back = {"derive": {"from": name}, "reads": reads, "writes": writes, "dropout": 0}
-    return {name: frozen, "way-back": way_back}
+    derive = Derive.model_validate({"from": name, "adapt_encoder": False})
+    return {name: frozen, "way-back": ModelSpec(derive=derive, reads=reads, writes=writes, dropout=0)}
 
 
-def _without_adapted_encoder(model: Json) -> Json:
-    if not model.get("derive"):
-        return model
-    return model | {
-        "derive": {key: value for key, value in model["derive"].items() if key != "adapt_encoder"}
-    }
+def _without_adapted_encoder(model: ModelSpec) -> ModelSpec:
+    return model.with_values(derive=model.derive and model.derive.with_values(adapt_encoder=False))
 
 
-def _going_on(spec: Json, folder: str) -> Json:
+def _going_on(spec: Spec, folder: Path) -> Spec:
     """The spec, with its trained models taken from a round."""
-    loaded = load_spec(spec)
     models = {
-        name: going_on(Path(folder), name, model, parts)
-        for name, model in loaded.models.items()
-        if (parts := trained_parts(loaded, name))
+        name: going_on(folder, name, model, parts) if (parts := trained_parts(spec, name)) else model
+        for name, model in spec.models.items()
     }
-    data = spec["data"] | {"train": with_first_teachers(spec["data"]["train"], loaded)}
-    return _without_stages(spec | {"models": spec["models"] | models, "data": data})
+    data = spec.data.with_values(train=with_first_teachers(spec.data.train, spec))
+    return _without_stages(spec.with_values(models=models, data=data))
 
 
-def _without_stages(spec: Json) -> Json:
-    training = {key: value for key, value in (spec.get("training") or {}).items() if key != "stages"}
-    return spec | {"training": training}
+def _without_stages(spec: Spec) -> Spec:
+    return spec.with_values(training=spec.training.with_values(stages=[]))
 
 
 def _listed(directions: Sequence[Direction]) -> str:

@@ -17,8 +17,6 @@ from couple.spec.schema import RunModel, Spec
 from couple.train.fit import run_job
 from couple.train.job import Job, TrainOptions
 
-# A round that goes on from the one before takes this share of its rate.
-_RATE = 1 / 3
 _TIMED_STEPS = 10
 
 
@@ -38,21 +36,23 @@ def train_rounds(rounds: Sequence[Round], options: TrainOptions, group: ProcessG
             say(f"\nRound {index + 1} of {len(rounds)}: {rounds[index].purpose}.", "bold")
         spec = load_spec(rounds[index].spec)
         if index and index not in begun:
-            spec = _with_lower_rates(spec, runs[index - 1])
+            spec = _with_lower_rates(spec, runs[index - 1], rounds[index].rate_share)
         forecast.begin(rounds[index:])
         with reporting_to(forecast):
-            if not run_job(Job(spec, runs[index]), replace(options, stop_after=stop_after)):
+            if not run_job(
+                Job(spec, runs[index]), replace(options, stop_after=stop_after, gives_verdict=False)
+            ):
                 return False
         gc.collect()  # Modules refer to themselves.
     return True
 
 
-def _with_lower_rates(spec: Spec, before: Run) -> Spec:
+def _with_lower_rates(spec: Spec, before: Run, share: float) -> Spec:
     stored, models = before.spec().models, dict(spec.models)
     for name, model in spec.models.items():
         goes_on = isinstance(model.from_, RunModel) and Path(model.from_.run).samefile(before.path)
         if goes_on and (rate := stored[name].lr):
-            lower = float(f"{_RATE * rate:.2g}")
+            lower = float(f"{share * rate:.2g}")
             models[name] = model.with_values(lr=lower, relative_lr=stored[name].relative_lr)
     return spec.with_values(models=models)
 

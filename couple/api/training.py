@@ -42,7 +42,8 @@ def fit(
     """
     from couple.distributed.deepspeed import engine_settings
     from couple.runs.run import Run
-    from couple.spec.loading import load_spec, require_files
+    from couple.runs.specs import open_spec
+    from couple.spec.loading import require_files
     from couple.train.job import Job, TrainOptions
 
     at_least_one("stop_after", stop_after)
@@ -55,7 +56,7 @@ def fit(
         )
     else:
         stem = "spec" if isinstance(spec, Mapping) else Path(spec).stem
-        job = Job(load_spec(spec, settings), Run(as_path(output) or Path("runs", stem)))
+        job = Job(open_spec(spec, settings), Run(as_path(output) or Path("runs", stem)))
         require_files(job.spec)
     job.run.require_free()
 
@@ -76,9 +77,10 @@ def check(
     progress: ProgressCallback | None = None,
 ) -> dict[str, Any]:
     """Prepares a spec without training it. Returns the audit, as `couple check --json` prints it."""
-    from couple.spec.loading import load_spec, require_files
+    from couple.runs.specs import open_spec
+    from couple.spec.loading import require_files
 
-    loaded = load_spec(spec, as_settings(settings))
+    loaded = open_spec(spec, as_settings(settings))
     require_files(loaded)
 
     from couple.audit.audit import audit_of

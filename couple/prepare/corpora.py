@@ -11,7 +11,7 @@ from langbins.corpus import Corpus
 from langbins.formats import from_arguments
 from langbins.store import Store
 from langbins.store.cleaning import Cleaning
-from langbins.table import Table
+from langbins.table import Table, digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,11 @@ class Entry:
 
     spec: CorpusSpec
     table: Table
+
+    @property
+    def fingerprint(self) -> str:
+        """A key of the rows' text, which depends on no path."""
+        return digest({code: column.key for code, column in self.table.columns.items()})
 
 
 def open_store(cache: Path | None) -> Store:

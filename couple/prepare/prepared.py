@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor
 
-from couple.console import warn
+from couple.console import say, warn
 from couple.devices.precision import Precision
 from couple.distributed.group import ProcessGroup
 from couple.evaluation.references import References
@@ -22,23 +22,22 @@ from couple.models.system import System
 from couple.prepare.aligned_start import start_from_alignments
 from couple.prepare.bins import Binner
 from couple.prepare.corpora import Entry, cleaning_of, open_store, read_corpora
-from couple.prepare.machine_text import with_machine_side
+from couple.prepare.machine_text import with_machine_text
 from couple.prepare.resolve import resolve
 from couple.prepare.shortlists import listed_rows
 from couple.prepare.stages import TrainingStage, learners, trained_parameters
 from couple.runs.artifact import Artifact
+from couple.runs.inputs import is_round
 from couple.spec.defaults import with_scratch_recipe
 from couple.spec.loading import with_locations
 from couple.spec.resolved import ResolvedSpec
 from couple.spec.schema import RunModel, Spec
-from couple.vocab import TEXT_RULES
 from langbins.directions import Direction, directions_in, matches
 from langbins.errors import InputError
 from langbins.plan import Plan
 from langbins.plan.bins import Bin
 from langbins.store import Store
 from langbins.store.cleaning import Drop
-from langbins.table import digest
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ class Prepared:
         return {weight for name, weight in self.system.own_parameters() if name in trained}
 
     def encoder_cache(self, *, validating: bool = False) -> EncoderCache:
-        """An empty one, for the encoders that no stage trains. Validation gets a tenth of the budget.
+        """An empty cache for the encoders that no stage trains. Validation gets a tenth of the budget.
 
         A GPU has no memory to spare, and sharded processes must all run the same layers.
         """
@@ -107,7 +106,7 @@ class Prepared:
         return router
 
     def is_trained(self, direction: Direction) -> bool:
-        """In this run, under whichever regional codes its training data has."""
+        """True if this run trains it, under whichever regional codes its training data has."""
         trained = self._directions
         return direction in trained or any(
             matches(str(one), direction) or matches(str(direction), one) for one in trained
@@ -131,7 +130,7 @@ class Prepared:
                     wanted.setdefault(direction, []).append(entry)
         training, longest = self.spec.training, self.spec.data.clean.max_characters
         most = training.rows_a_direction(len(wanted))
-        # A few rows each say more if they are not the same few in every direction.
+        # Give each direction different rows.
         stride = most if most < training.valid_rows else 0
         found = (
             References.of([entry.table for entry in entries], direction, longest, most, index * stride)
@@ -146,7 +145,7 @@ class Prepared:
     def fingerprints(self) -> dict[str, str]:
         """What a resume compares, by a name that the user knows. None depends on a path or a library."""
         found = {
-            f"data.{kind}.{index}": digest({code: column.key for code, column in entry.table.columns.items()})
+            f"data.{kind}.{index}": entry.fingerprint
             for kind, entries in (("train", self.train), ("valid", self.valid))
             for index, entry in enumerate(entries)
         }
@@ -175,8 +174,7 @@ def prepare(
     spec = with_locations(spec, locations)
     store, cleaning = open_store(cache), cleaning_of(spec.data.clean)
     train, valid = (read_corpora(specs, store, cleaning) for specs in (spec.data.train, spec.data.valid))
-    rules = saved.manifest.teacher_rules if saved else TEXT_RULES
-    train = [with_machine_side(entry, spec, store, group, locations, rules) for entry in train]
+    train = with_machine_text(train, spec, store, group, locations, saved.folder if saved else None)
     if saved:
         system = restore(saved)
     else:
@@ -185,7 +183,6 @@ def prepare(
         system, spec = build_system(
             spec, texts, _named_runs(spec, locations), weightless=weightless, admit=admit
         )
-        system.router.manifest.teacher_rules = rules
         _warn_of_unused(locations, system)
 
     binner = Binner(spec, system, train, valid, store)
@@ -245,7 +242,15 @@ def _fresh_vocabularies(prepared: Prepared) -> list[str]:
 
 def _named_runs(spec: Spec, locations: Mapping[str, str]) -> dict[str, SystemState]:
     runs = sorted({model.from_.run for model in spec.models.values() if isinstance(model.from_, RunModel)})
-    return {run: Artifact.named(run, locations).state() for run in runs}
+    return {run: Artifact.named(_surviving(Path(run)), locations).state() for run in runs}
+
+
+def _surviving(folder: Path) -> Path:
+    """The folder or, for a round of `add-language` that was deleted, the run that went on from it."""
+    if folder.exists() or not is_round(folder):
+        return folder
+    say(f"{folder} is gone, so its models are taken from {folder.parents[1]}, which went on from it.")
+    return folder.parents[1]
 
 
 def _warn_of_unused(locations: Mapping[str, str], system: System) -> None:

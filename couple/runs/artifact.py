@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from couple.runs import checkpoint
 from couple.runs.checkpoint import CHECKSUMS, OPTIMIZER, SPEC, STATE, SYSTEM, WEIGHTS
+from couple.runs.inputs import round_folders
 from couple.runs.migrations import upgraded_manifest
 from couple.runs.moved import found_near
 from couple.runs.run import Run
@@ -50,8 +51,14 @@ class Artifact:
 
     @staticmethod
     def named(name: str | Path, locations: Mapping[str, str] = {}) -> "Artifact":
-        """What couple did not write is taken for a plain model, whose loading may then fail."""
-        return Artifact(str(name), _kind(Path(name)), locations)
+        """A name that couple did not write is taken for a plain model, whose loading may then fail."""
+        kind = _kind(Path(name))
+        if kind == "model" and (rounds := round_folders(Path(name))):
+            raise InputError(
+                f"{name} is not finished: `couple add-language` stopped in round {len(rounds)}, and its "
+                "weights come with the last round. To finish it, run the same command again."
+            )
+        return Artifact(str(name), kind, locations)
 
     @staticmethod
     def existing(name: str | Path, locations: Mapping[str, str] = {}) -> "Artifact":
@@ -125,13 +132,13 @@ class Artifact:
         return any(own.source and model in (name, own.source.name) for name, own in models.items())
 
     def with_own_locations(self) -> "Artifact":
-        """Without the locations that are meant for another artifact."""
+        """Drops the locations that are meant for another artifact."""
         return replace(
             self, locations={name: place for name, place in self.locations.items() if self.refers_to(name)}
         )
 
     def as_base(self) -> "Artifact":
-        """As a model to build on. A transformers export holds all its weights, as a plain model does."""
+        """Returns it as a model to build on, as which a transformers export counts as a plain model."""
         return replace(self, kind="model") if self.export and self.export.format == "transformers" else self
 
     def state(self) -> "SystemState":
@@ -147,7 +154,7 @@ class Artifact:
         return relocated(state, {**moved, **self.locations})
 
     def checksums(self, revision: str | None = None) -> dict[str, str | None]:
-        """By file name, those of all that decides a translation. For a hub name, the commit."""
+        """The checksums of the files that decide a translation, by name. A hub name gives its commit."""
         folder = Path(self.place)
         if not folder.is_dir():
             from couple.pretrained.hub import pinned_revision
@@ -162,7 +169,7 @@ class Artifact:
 
     @cached_property
     def weights_key(self) -> str:
-        """Differs between any two artifacts that could translate differently."""
+        """A key that differs between any two artifacts that could translate differently."""
         return digest(list(self.checksums().items()))
 
     def _no_run(self) -> InputError:

@@ -8,6 +8,8 @@ from couple.runs import checkpoint
 from langbins.errors import InputError
 
 INPUTS = "inputs"
+# The rows that are held out, the spec of the last round, what a resume must repeat, and all the rounds.
+VALID, LAST_SPEC, OPTIONS, ROUNDS = "valid.jsonl", "spec.json", "options.json", "rounds.json"
 # The checksums of all that couple has written there, one a line.
 _WRITTEN = ".written"
 
@@ -31,13 +33,26 @@ def write_inputs(folder: Path, files: Mapping[str, str]) -> None:
         checkpoint.replace_text(folder / name, text)
 
 
-def own_inputs(folder: Path) -> dict[str, Path]:
-    """The corpora that couple wrote there, by their path from the run's folder."""
-    return {f"{INPUTS}/{path.name}": path for path in folder.glob("*.jsonl") if is_written(path, folder)}
+def round_folder(run: Path, index: int) -> Path:
+    return run / INPUTS / f"round-{index + 1}"
+
+
+def is_round(folder: Path | str) -> bool:
+    return Path(folder).match(f"{INPUTS}/round-*")
+
+
+def round_folders(run: Path) -> list[Path]:
+    return sorted(run.glob(f"{INPUTS}/round-*"))
+
+
+def own_inputs(run: Path) -> dict[str, Path]:
+    """The corpora and rounds that couple wrote there, by their path from the run's folder."""
+    corpora = [path for path in run.glob(f"{INPUTS}/*.jsonl") if is_written(path, run / INPUTS)]
+    return {f"{INPUTS}/{path.name}": path for path in (*corpora, *round_folders(run))}
 
 
 def is_written(path: Path, folder: Path) -> bool:
-    """Whether a file in the folder is as couple wrote it."""
+    """True if a file in the folder is as couple wrote it."""
     written = _written(folder)
     return path.name == _WRITTEN or (
         bool(written) and path.is_file() and checkpoint.checksum(path) in written

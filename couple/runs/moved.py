@@ -4,14 +4,16 @@ What is found is only a candidate: corpora are then compared by content, and mod
 """
 
 import os
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from couple.runs.inputs import is_round, own_inputs
 from couple.spec.loading import with_paths
 from couple.spec.schema import Spec
 
 
 def found_near(path: str, folder: Path) -> str:
-    """A path that is gone, looked for in `folder` and above it. The match with the most parts wins."""
+    """Looks for a path that is gone in `folder` and above it. The match with the most parts wins."""
     old = PureWindowsPath(path) if PureWindowsPath(path).drive else PurePosixPath(path)
     if not old.is_absolute() or os.path.exists(path):  # noqa: PTH110 (Path raises on a name that is too long)
         return path
@@ -21,11 +23,14 @@ def found_near(path: str, folder: Path) -> str:
     return next(filter(os.path.exists, places), path)
 
 
-def with_moved_paths(spec: Spec, folder: Path, own: dict[str, Path]) -> Spec:
-    """A stored spec, for its run in `folder`. `own` are the run's own files, by the end of their old path."""
+def with_moved_paths(spec: Spec, run: Path, known: Mapping[str, str] = {}) -> Spec:
+    """Corrects the paths of a spec that `run` stored. `known` maps old paths to new ones."""
+    own = own_inputs(run)
 
     def place(path: str) -> str:
         ending = "/".join(PureWindowsPath(path).parts[-2:])
-        return str(own[ending].absolute()) if ending in own else found_near(path, folder)
+        found = str(own[ending].absolute()) if ending in own else known.get(path) or found_near(path, run)
+        # A round may be still to come, or deleted.
+        return str(run.absolute() / ending) if is_round(ending) and not Path(found).exists() else found
 
     return with_paths(spec, place, place)

@@ -11,11 +11,12 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from couple.console import warn
 from couple.runs import checkpoint
-from couple.runs.checkpoint import CHECKSUMS, OPTIMIZER, SPEC, STATE, WEIGHTS
-from couple.runs.inputs import INPUTS, is_written, own_inputs
+from couple.runs.checkpoint import CHECKSUMS, OPTIMIZER, SPEC, WEIGHTS
+from couple.runs.inputs import INPUTS, LAST_SPEC, VALID, is_written, round_folders
 from couple.runs.metrics import Metrics
 from couple.runs.migrations import load_stored_spec
 from couple.runs.moved import with_moved_paths
+from couple.runs.state import Average, SavedState
 from couple.spec.schema import Spec
 from langbins.atomic import PARTIAL, remove_folder, whole_folder
 from langbins.errors import InputError
@@ -35,6 +36,7 @@ _RECORDS = (
     "report.html",
     "checkpoints",
     "averaged",
+    "machine-text",
     "evaluations",
     "tensorboard",
     "wandb",
@@ -59,8 +61,12 @@ class Run:
     def averaged(self) -> Path:
         return self.path / "averaged"
 
+    @property
+    def machine_text(self) -> Path:
+        return self.path / "machine-text"
+
     def exists(self) -> bool:
-        """A user's own spec may be called coupling.json too, but has no records of training beside it."""
+        """True for a run. A user's spec may be called coupling.json too, but has no records beside it."""
         if any((self.checkpoint(step) / CHECKSUMS).exists() for step in self.steps()):
             return True
         try:
@@ -73,10 +79,10 @@ class Run:
     def spec(self, settings: Sequence[str] = (), source: Path | None = None) -> Spec:
         """The run's spec or a checkpoint's, with the paths of what has moved along with the run."""
         spec = load_stored_spec((source or self._spec_folder()) / SPEC, settings)
-        return with_moved_paths(spec, self.path, own_inputs(self.path / INPUTS))
+        return with_moved_paths(spec, self.path)
 
     def _spec_folder(self) -> Path:
-        """The run's own or, where its coupling.json is damaged, the newest checkpoint with a whole copy."""
+        """The run's folder or, if its coupling.json is damaged, the newest checkpoint with a whole copy."""
         try:
             load_stored_spec(self.path / SPEC)
         except InputError:
@@ -99,7 +105,7 @@ class Run:
         return self.path / "checkpoints" / f"step-{step:07d}"
 
     def steps(self) -> list[int]:
-        """Those that have a checkpoint, newest first."""
+        """The steps that have a checkpoint, newest first."""
         names = (re.fullmatch(r"step-(\d+)", path.name) for path in self.path.glob("checkpoints/step-*"))
         return sorted((int(match[1]) for match in names if match), reverse=True)
 
@@ -108,11 +114,9 @@ class Run:
             checkpoint.replace_text(self.path / _SAVED, "")
 
     def is_finished_at(self, step: int) -> bool:
-        """Whether the run ended with this checkpoint, under the settings that it then had."""
-        state, spec = (checkpoint.read_json(self.checkpoint(step) / name) for name in (STATE, SPEC))
-        progress, patience = state["progress"], spec["training"]["patience"]
-        has_lost = patience and progress["validations_since_best"] >= patience
-        return bool(has_lost or step >= state["timetable"]["steps"]) and not progress.get("validation_due")
+        """True if the run ended with this checkpoint, under the settings that it then had."""
+        state, spec = SavedState.read(self.checkpoint(step)), load_stored_spec(self.checkpoint(step) / SPEC)
+        return state.progress.is_finished(state.timetable, spec.training.patience)
 
     def resume_step(self) -> int | None:
         """The step of the newest checkpoint that serves, or None for a run that never saved one.
@@ -140,7 +144,7 @@ class Run:
         return None
 
     def _has_saved(self) -> bool:
-        """Without the mark, as in an older run, the metrics may show it: the first validation is saved."""
+        """True if a checkpoint was ever saved. Where the mark is missing, a validation shows it."""
         if (self.path / _SAVED).exists():
             return True
         events = [event for event in self.metrics.read() if event["step"]]
@@ -162,15 +166,18 @@ class Run:
         raise InputError(f"{self.path} has no whole checkpoint yet. Train on, or lower training.save_steps.")
 
     def _preferred_at(self, step: int) -> Iterator[Path]:
-        """Best first. It reads no weights, which may take gigabytes."""
+        """Yields the candidates as of this step, best first, without reading their weights."""
         if not _usable(self.checkpoint(step), WEIGHTS):
             return
-        if self.averaged.exists() and _usable(self.averaged, WEIGHTS):
-            average = checkpoint.read_json(self.averaged / STATE)["average"]
-            if average["preferred"] and average["steps"][-1] == step:
-                yield self.averaged
-        best = checkpoint.read_json(self.checkpoint(step) / STATE)["progress"]["best_step"]
+        best = SavedState.read(self.checkpoint(step)).progress.best_step
+        if self.average_for(step, best):
+            yield self.averaged
         yield from map(self.checkpoint, dict.fromkeys([step if best is None else best, step]))
+
+    def average_for(self, *steps: int | None) -> Average | None:
+        """The run's average, if it stands in for the checkpoint of one of these steps."""
+        average = self.averaged.exists() and _usable(self.averaged, WEIGHTS) and Average.read(self.averaged)
+        return average if average and average.stands_for(*steps) else None
 
     def prune(self, keep: int, protected: Collection[int | None]) -> None:
         for step in self.steps()[keep:]:
@@ -193,13 +200,13 @@ class Run:
             (self.checkpoint(step) / OPTIMIZER).unlink(missing_ok=True)
         if best != self.averaged:
             remove_folder(self.averaged)
-        for earlier_round in map(Run, self.path.glob(f"{INPUTS}/round-*")):
+        for earlier_round in map(Run, round_folders(self.path)):
             if earlier_round.exists():
                 earlier_round.slim()
 
     def descends_from(self, source: Path) -> bool:
         """Whether this run went on from that checkpoint: it has the same past, and resumed just there."""
-        step = checkpoint.read_json(source / STATE)["progress"]["step"]
+        step = SavedState.read(source).progress.step
         own, theirs = (
             [event for event in run.metrics.read() if event["step"] <= step]
             for run in (self, Run(source.absolute().parent.parent))
@@ -213,26 +220,32 @@ class Run:
         """Starts this run from another's checkpoint, with the metrics and the best checkpoint up to there."""
         if problem := checkpoint.damage(source):
             raise InputError(f"The checkpoint {source} is damaged ({problem}). Go on from another.")
-        progress = checkpoint.read_json(source / STATE)["progress"]
+        progress = SavedState.read(source).progress
         origin = Run(source.absolute().parent.parent)
         self.write_spec(origin.spec(source=source))
-        self.metrics.start_from(origin.metrics.read(), progress["step"])
-        earlier = {progress["best_step"], *progress["scheduled"]} & set(origin.steps()) - {progress["step"]}
-        copies = {step: origin.checkpoint(step) for step in sorted(earlier)} | {progress["step"]: source}
+        self.metrics.start_from(origin.metrics.read(), progress.step)
+        earlier = {progress.best_step, *progress.scheduled} & set(origin.steps()) - {progress.step}
+        copies = {step: origin.checkpoint(step) for step in earlier if step is not None} | {
+            progress.step: source
+        }
+        kept = [
+            origin.machine_text,
+            *[origin.averaged] * bool(origin.average_for(progress.step, progress.best_step)),
+        ]
         try:
+            for folder in filter(Path.exists, kept):
+                with whole_folder(self.path / folder.name) as partial:
+                    _copy_files(folder, partial)
             with whole_folder(self.path / "checkpoints") as partial:
                 for step, folder in copies.items():
-                    # Not copytree, which would keep an archived run's read-only modes.
-                    (copy := partial / self.checkpoint(step).name).mkdir()
-                    for file in filter(Path.is_file, folder.iterdir()):
-                        shutil.copyfile(file, copy / file.name)
+                    _copy_files(folder, partial / self.checkpoint(step).name)
         except OSError as error:
             raise checkpoint.unwritable(self.path, error) from None
         self.note_saved()
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """The right to write here. The system drops the lock with the process, however that ends."""
+        """Holds the right to write here. The system drops the lock with the process, however that ends."""
         self.require_free()
         lock = self._locked()
         try:
@@ -248,10 +261,10 @@ class Run:
             lock.release()
 
     def _finish_replacing(self) -> None:
-        """A checkpoint that is saved a second time has no name for a moment, and a kill may have met that."""
+        """Names a checkpoint that was being saved a second time when a kill came, and so has no name."""
         for partial in self.path.glob(f"checkpoints/{PARTIAL}step-*"):
             if not checkpoint.damage(partial):
-                folder = self.checkpoint(checkpoint.read_json(partial / STATE)["progress"]["step"])
+                folder = self.checkpoint(SavedState.read(partial).progress.step)
                 if partial.name == PARTIAL + folder.name and not folder.exists():
                     partial.rename(folder)
 
@@ -278,11 +291,11 @@ class Run:
         """Whether a path inside the run's folder is one that couple writes and reads there."""
         first = path.relative_to(self.path).parts[0]
         if first == INPUTS:
-            return is_written(path, self.path / INPUTS) or path.name in ("valid.jsonl", "spec.json")
+            return is_written(path, self.path / INPUTS) or path.name in (VALID, LAST_SPEC)
         return first in _RECORDS
 
     def require_free(self) -> None:
-        """That the folder is a run, or can become one without loss."""
+        """Refuses a folder that is no run, and cannot become one without loss."""
         if (self.path / CHECKSUMS).exists():
             raise InputError(
                 f"{self.path} is a checkpoint or a pack, not a run. Use a new or empty --output."
@@ -297,6 +310,13 @@ class Run:
                 f"{self.path} is not a run, and holds something else ({foreign[0]}). "
                 "Use a new or empty --output."
             )
+
+
+def _copy_files(source: Path, target: Path) -> None:
+    """Unlike copytree, this does not keep an archived run's read-only modes."""
+    target.mkdir(exist_ok=True)
+    for file in filter(Path.is_file, source.iterdir()):
+        shutil.copyfile(file, target / file.name)
 
 
 def _usable(folder: Path, *unread: str) -> bool:

@@ -3,7 +3,8 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -54,6 +55,33 @@ WORTHWHILE_GAIN = 1.0
 _MOST_GROWTH = 1.5
 CPU_BUDGET = 4096
 _CUDA_BUDGET = 16384
+
+
+@dataclass(frozen=True)
+class AddingDefaults:
+    """What `add-language` chooses. Lengths are passes over the real pairs, against a default run."""
+
+    run_length: Mapping[str, tuple[int, int, int]]
+    # By effort: without back-translation, and in the round that mixes it in.
+    length: Mapping[str, float]
+    mixed_length: Mapping[str, float]
+    way_back_length: float
+    # For a round that goes on from the one before. Its rate is a share of that round's.
+    going_on_length: float
+    going_on_rate: float
+    # How much machine-made text is drawn for each real text, where there is more than that.
+    made_to_real: float
+
+
+ADDING = AddingDefaults(
+    run_length=_LENGTH,
+    length={"quick": 1 / 3, "normal": 1.0, "best": 2.0},
+    mixed_length={"normal": 2 / 3, "best": 1.0},
+    way_back_length=1 / 2,
+    going_on_length=1 / 3,
+    going_on_rate=1 / 3,
+    made_to_real=2,
+)
 
 
 def with_scratch_recipe(spec: Spec, characters: int) -> Spec:
@@ -146,10 +174,17 @@ def mixed_step(real_tokens: int, all_tokens: int, epochs: int) -> int:
     return min(max(2 * tokens_per_step(real_tokens), spread), tokens_per_step(all_tokens))
 
 
-def epochs(steps_per_epoch: int, *, has_new_model: bool, optimizer: str = "adamw", dropout: float = 0) -> int:
+def epochs(
+    steps_per_epoch: int,
+    *,
+    has_new_model: bool,
+    optimizer: str = "adamw",
+    dropout: float = 0,
+    lengths: Mapping[str, tuple[int, int, int]] = _LENGTH,
+) -> int:
     """Under Muon, a model with heavy dropout goes on gaining for much longer."""
     kind = "new" if has_new_model else "pretrained"
-    steps, fewest, most = _LENGTH["muon" if optimizer == "muon" else kind]
+    steps, fewest, most = lengths["muon" if optimizer == "muon" else kind]
     if optimizer == "muon" and dropout >= _SMALL_DROPOUT:
         steps, fewest, most = _REGULARISED_LENGTH
     return min(max(round(steps / steps_per_epoch), fewest), most)

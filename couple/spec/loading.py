@@ -44,13 +44,17 @@ def with_locations(spec: Spec, locations: Mapping[str, str]) -> Spec:
     return spec.with_values(models=models)
 
 
+def corpus_paths(corpus: CorpusSpec) -> list[str]:
+    return [corpus.path] if corpus.path else list((corpus.files or {}).values())
+
+
 def require_files(spec: Spec) -> None:
     """Names every missing corpus file at once, before the seconds that importing torch takes."""
     missing = [
         f"data.{use}.{index}: {path} does not exist."
         for use, corpora in (("train", spec.data.train), ("valid", spec.data.valid))
         for index, corpus in enumerate(corpora)
-        for path in filter(None, [corpus.path, *(corpus.files or {}).values()])
+        for path in corpus_paths(corpus)
         if not os.path.exists(path)  # noqa: PTH110 (Path raises on a name that is too long)
     ]
     if missing:

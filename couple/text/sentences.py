@@ -29,18 +29,15 @@ _BEFORE_NUMBERS = regex.compile(
 )
 
 
-def split(text: str, language: str, first_rules: bool = False) -> list[str]:
-    """The sentences of `text`, without the whitespace around them. An unknown language gets English rules.
-
-    `first_rules` leaves out the abbreviations and full stops that format version 1 did not know.
-    """
+def split(text: str, language: str) -> list[str]:
+    """The sentences of `text`, stripped of whitespace. An unknown language gets English rules."""
     ends = {found["end_index"] for found in sentencex.get_sentence_boundaries(language.split("-")[0], text)}
-    ends |= {found.end() for found in _OTHER_STOP.finditer(text) if not first_rules}
+    ends |= {found.end() for found in _OTHER_STOP.finditer(text)}
     sentences: list[str] = []
     # Cutting the text itself, rather than taking the splitter's pieces, cannot lose a character.
     for start, end in pairwise(sorted({0, *ends, len(text)})):
         piece = text[start:end]
-        abbreviated = sentences and not first_rules and _abbreviates(sentences[-1], text, start)
+        abbreviated = sentences and _abbreviates(sentences[-1], text, start)
         if sentences and (abbreviated or _continues(sentences[-1], piece)):
             sentences[-1] += piece
         else:

@@ -79,7 +79,7 @@ def without(tokens: Iterable[Token], spans: bool = False) -> list[Token]:
     return kept
 
 
-def split_sentences(tokens: list[Token], language: str, first_rules: bool = False) -> Iterator[list[Token]]:
+def split_sentences(tokens: list[Token], language: str) -> Iterator[list[Token]]:
     """A tag that opens between two sentences goes with the second, and any other mark with the first."""
     places = [index for index, token in enumerate(tokens) if not token.is_mark]
     text, starts = "", []
@@ -89,7 +89,7 @@ def split_sentences(tokens: list[Token], language: str, first_rules: bool = Fals
         starts.append(len(text))
         text += _NAME if tokens[index].span else tokens[index].text
     start = end = 0
-    for sentence in sentences.split(text, language, first_rules)[:-1]:
+    for sentence in sentences.split(text, language)[:-1]:
         end = text.index(sentence, end) + len(sentence)
         following = bisect_right(starts, end - 1)
         if following < len(places):

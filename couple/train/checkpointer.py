@@ -12,8 +12,8 @@ from couple.prepare.prepared import Prepared
 from couple.runs import checkpoint
 from couple.runs.checkpoint import OPTIMIZER, SPEC, STATE, SYSTEM, WEIGHTS
 from couple.runs.run import Run
+from couple.runs.state import Average, SavedState, TrainState
 from couple.train.accelerator import Accelerator
-from couple.train.state import TrainState
 from couple.train.validation import Validator
 from langbins.atomic import remove_folder
 from langbins.errors import InputError
@@ -40,7 +40,9 @@ class Checkpointer:
             state.scheduled = [*state.scheduled, state.step][-remembered:]
         weights = self._accelerator.collected(self._prepared.system.stored_tensors().items())
         moments = self._accelerator.collected(self._accelerator.optimizer.state())
-        facts = {**self._accelerator.states(), "position": asdict(position), **self._facts}
+        facts = SavedState(
+            **self._accelerator.states(), position=asdict(position), **self._facts
+        ).model_dump()
 
         def write() -> None:
             _require_finite(weights | moments, state.step)
@@ -66,22 +68,30 @@ class Checkpointer:
         if not steps:
             return None
         weights = self._mean_weights(steps)
-        result: dict[str, Any] = {"steps": steps, "preferred": True}
-        validation = {}
+        average, validation = Average(steps=steps), {}
         if validator:
             with torch.no_grad():
                 for name, parameter in self._accelerator.optimizer.parameters.items():
                     if name in weights:
                         parameter.copy_(self._accelerator.parallel.placed_like(weights[name], parameter))
             validation = validator()
-            result["score"] = validation["score"]
-            result["preferred"] = result["score"] >= (state.best_score or 0)
-        files = self._files(weights, {"average": result, "validation": validation})
-        self._accelerator.group.on_first(lambda: checkpoint.write(self._run.averaged, files))
+            average.score, average.preferred = (
+                validation["score"],
+                validation["score"] >= (state.best_score or 0),
+            )
+        result = average.model_dump(exclude_none=True)
+
+        def write() -> None:
+            if average.preferred or not self._keeps_earlier_average(state):
+                checkpoint.write(
+                    self._run.averaged, self._files(weights, {"average": result, "validation": validation})
+                )
+
+        self._accelerator.group.on_first(write)
         verdict = (
-            "is now the one to translate with" if result["preferred"] else "scores below the best checkpoint"
+            "is now the one to translate with" if average.preferred else "scores below the best checkpoint"
         )
-        score = f" (chrF++ {result['score']:.1f})" if validator else ""
+        score = f" (chrF++ {average.score:.1f})" if validator else ""
         say(f"The average of steps {', '.join(map(str, steps))}{score} {verdict}.")
         return result
 
@@ -90,7 +100,8 @@ class Checkpointer:
             return []  # A slim run stays as it is.
         wanted = sorted({*state.scheduled, state.step})[-self._training.average :]
         if self._training.average == 1:
-            remove_folder(self._run.averaged)
+            if not self._keeps_earlier_average(state):
+                remove_folder(self._run.averaged)
             return []
         steps = [
             step for step in wanted if not checkpoint.damage(self._run.checkpoint(step), skip=[OPTIMIZER])
@@ -100,14 +111,18 @@ class Checkpointer:
                 f"training.average is {self._training.average}, but the run has only {len(steps)} of the "
                 "checkpoints that it takes. They are those of training.save_steps."
             )
-        return [] if len(steps) < 2 or self._is_averaged(steps) else steps
+        return [] if len(steps) < 2 or self._is_averaged(steps, state) else steps
 
-    def _is_averaged(self, steps: list[int]) -> bool:
+    def _keeps_earlier_average(self, state: TrainState) -> bool:
+        """True if the run was made longer, and nothing has beaten the average that it had ended with."""
+        return state.best_step != state.step and self._run.average_for(state.best_step) is not None
+
+    def _is_averaged(self, steps: list[int], state: TrainState) -> bool:
         """A kill may have come between the average and its event."""
         logged = [event["steps"] for event in self._run.metrics.read() if event["event"] == "average"]
         if logged[-1:] != [steps] or checkpoint.damage(self._run.averaged):
             return False
-        return checkpoint.read_json(self._run.averaged / STATE)["average"]["steps"] == steps
+        return Average.read(self._run.averaged).steps == steps or self._keeps_earlier_average(state)
 
     def _mean_weights(self, steps: list[int]) -> dict[str, Tensor]:
         """A tensor that an early checkpoint does not hold yet is averaged over those that do."""

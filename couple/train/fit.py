@@ -18,10 +18,12 @@ from couple.distributed.replication import Replicated
 from couple.distributed.sharding import parallelism
 from couple.distributed.signals import pass_on
 from couple.evaluation.tables import below_copying
+from couple.prepare.machine_text import keep_machine_text
 from couple.prepare.memory import fitted
 from couple.prepare.prepared import Prepared, prepare
 from couple.runs import checkpoint
 from couple.runs.run import Run
+from couple.runs.state import TrainState
 from couple.spec.schema import RunModel, Training
 from couple.train import trial
 from couple.train.accelerator import Accelerator
@@ -36,7 +38,6 @@ from couple.train.loss_scale import resumed_precision
 from couple.train.optimizer import Optimizer
 from couple.train.resume import Resume, environment
 from couple.train.schedule import Schedule
-from couple.train.state import TrainState
 from couple.train.trackers import require_installed
 from couple.train.validation import Validator
 from langbins.errors import InputError
@@ -141,6 +142,7 @@ def _assemble(
 
     def begin() -> None:
         run.write_spec(spec)
+        keep_machine_text(prepared.train, run, replace=not resume)
         checkpoint.replace_text(run.audit, audit.model_dump_json(indent=1))
         run.metrics.start_from(run.metrics.read() if resume else [], state.step)
 
@@ -159,6 +161,7 @@ def _assemble(
     )
     if resume and not trainer.is_finished:
         resume.announce(logger, facts["environment"], schedule.steps)
+        resume.keep_finished_weights(run, state)
         resume.forget_other_scores(prepared, state)
     return trainer
 
@@ -202,16 +205,20 @@ def _train(trainer: Trainer, run: Run, options: TrainOptions) -> signal.Signals 
 
     # A kill may have come between the last save and its pruning.
     trainer.accelerator.group.on_first(lambda: trainer.checkpointer.prune(state))
-    if average := trainer.checkpointer.average(state, trainer.validator):
-        trainer.logger.event("average", **average)
+    if averaged := trainer.checkpointer.average(state, trainer.validator):
+        trainer.logger.event("average", **averaged)
     early = state.step < trainer.schedule.steps
     how = f": {state.validations_since_best} validations brought no better score" if early else ""
     say(f"{run.path} {'is already' if already else 'has'} finished, at step {state.step}{how}.")
     if state.best_score is not None:
-        say(f"The best checkpoint is that of step {state.best_step} (chrF++ {state.best_score:.1f}).")
+        average = trainer.accelerator.group.is_first and run.average_for(state.step, state.best_step)
+        best = f"The best checkpoint is that of step {state.best_step} (chrF++ {state.best_score:.1f})."
+        if average and average.steps[-1] < state.step:
+            best = f"Nothing beat the average that ended at step {state.best_step}, so that stays in use."
+        say(best)
         if state.best_step == 0:
             say("It holds the starting weights: no validation after them scored higher.")
-    if state.best_score is not None and trainer.validator:
+    if state.best_score is not None and trainer.validator and options.gives_verdict:
         for verdict in below_copying("The model", state.best_score, trainer.validator.copy_score()):
             say(verdict, "yellow")
     if already:

@@ -25,6 +25,8 @@ class TrainOptions:
     locations: Mapping[str, str] = field(default_factory=dict)
     # What a stopped run advises, if not `couple train`.
     how_to_resume: str | None = None
+    # Whether to say that the result is not usable yet. A caller that scores it says that itself.
+    gives_verdict: bool = True
 
 
 @dataclass(frozen=True)

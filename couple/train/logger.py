@@ -12,11 +12,11 @@ from couple.reports import page
 from couple.reports.history import History
 from couple.runs.metrics import Event
 from couple.runs.run import Run
+from couple.runs.state import TrainState
 from couple.spec.schema import Spec
 from couple.train.accelerator import Update
 from couple.train.display import Display
 from couple.train.loader import StepBatch
-from couple.train.state import TrainState
 from couple.train.trackers import Tracker
 
 # Validations may be hours apart, or absent.

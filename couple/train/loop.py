@@ -10,13 +10,13 @@ import torch
 
 from couple.distributed.signals import StopSignals
 from couple.prepare.prepared import Prepared
+from couple.runs.state import TrainState
 from couple.spec import defaults
 from couple.train.accelerator import Accelerator, Update
 from couple.train.checkpointer import Checkpointer
 from couple.train.loader import StepBatch, StepLoader
 from couple.train.logger import RunLogger
 from couple.train.schedule import Schedule
-from couple.train.state import TrainState
 from couple.train.validation import Interrupted, Validator, agreed_signal
 from langbins.directions import Route
 from langbins.errors import InputError
@@ -43,8 +43,7 @@ class Trainer:
 
     @property
     def is_finished(self) -> bool:
-        state, patience = self.state, self.prepared.spec.training.patience
-        return (state.step >= self.schedule.steps or state.has_lost(patience)) and not state.validation_due
+        return self.state.is_finished(self.schedule, self.prepared.spec.training.patience)
 
     def train(self, stop_after: int | None) -> signal.Signals | None:
         """Goes on until the run is finished or told to stop. Returns the signal, if one stopped it."""
@@ -126,6 +125,8 @@ class Trainer:
 
     def _save(self, scheduled: bool) -> None:
         step = self.state.step
+        if self.is_finished and not self.validator:
+            self.state.best_step = None  # With no score to go by, the latest finished weights are the best.
         self.checkpointer.save(
             self.state, self.prepared.plans[self.schedule.stage(step)].state_at(step), scheduled
         )
@@ -134,7 +135,7 @@ class Trainer:
         return self.schedule.is_due(interval, batch.step, self.prepared.steps_per_epoch)
 
     def _parameters_for(self, batch: StepBatch) -> list[str]:
-        """Those that the step's routes train. Checkpoints note a route's first step in a stage."""
+        """The parameters that the step's routes train. Checkpoints note a route's first step in a stage."""
         system, stage = self.prepared.system, self.prepared.stages[batch.stage]
         if batch.stage != self._stage:
             system.set_trained(stage.trained)

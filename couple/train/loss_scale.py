@@ -1,12 +1,11 @@
 """Mixed precision in training: fp16's loss scale, and the precision that a resumed run keeps."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 
 from couple.devices.precision import Precision, launched_precision
+from couple.runs.state import SavedState
 
 _STEPS_BEFORE_GROWTH = 1000
 
@@ -31,14 +30,14 @@ def device_name(device: torch.device) -> str:
 
 
 def resumed_precision(
-    fresh: Precision, asked: str, stored: str, state: Mapping[str, Any], device: torch.device
+    fresh: Precision, asked: str, stored: str, state: SavedState, device: torch.device
 ) -> Precision:
-    """`asked` and `stored` are training.precision now and at the checkpoint, and `state` is its state.json.
+    """The precision to go on in. `asked` and `stored` are training.precision now and at the checkpoint.
 
     `auto` is settled anew only on another kind of device, or after a change of the setting.
     """
-    before = state["environment"]
+    before = state.environment
     still_auto = asked == stored == "auto" and not launched_precision(asked)
     if fresh.products == before["precision"] or (still_auto and before["device"] == device_name(device)):
-        return Precision(before["precision"], state.get("frozen_weights", "fp32"))
+        return Precision(before["precision"], state.frozen_weights)
     return fresh

@@ -9,16 +9,17 @@ from typing import Any
 
 import torch
 
-from couple.console import say
+from couple.console import say, warn
 from couple.kernels import stock_layers
 from couple.models.restore import SystemState, relocated, require_referenced
 from couple.prepare.prepared import Prepared
 from couple.pretrained.source import Source
 from couple.runs import checkpoint
 from couple.runs.artifact import Artifact
-from couple.runs.checkpoint import OPTIMIZER, SPEC, STATE
-from couple.runs.migrations import load_stored_spec
+from couple.runs.checkpoint import OPTIMIZER, SPEC
+from couple.runs.migrations import lacks_machine_text, load_stored_spec
 from couple.runs.run import Run
+from couple.runs.state import SavedState, TrainState
 from couple.spec.changes import LENGTH, MEMORY, changes, completed
 from couple.spec.schema import Spec
 from couple.train.accelerator import Accelerator
@@ -26,7 +27,6 @@ from couple.train.job import FROM_WEIGHTS
 from couple.train.logger import RunLogger
 from couple.train.loss_scale import device_name
 from couple.train.schedule import Schedule
-from couple.train.state import TrainState
 from couple.versions import package_version
 from langbins.errors import InputError
 
@@ -42,7 +42,7 @@ class Resume:
     # The spec to go on with, and the one that the checkpoint was trained with.
     spec: Spec
     stored: Spec
-    saved_state: dict[str, Any]
+    saved_state: SavedState
 
     @staticmethod
     def of(run: Run, step: int, given: Spec) -> "Resume":
@@ -55,7 +55,7 @@ class Resume:
                 "{} was {}, and is now {}".format(each.key, *_shown(each.old, each.new)) for each in refused
             ]
             raise _refusal(run.path, "settings that alter the run have changed", lines)
-        return Resume(folder, spec, stored, checkpoint.read_json(folder / STATE))
+        return Resume(folder, spec, stored, SavedState.read(folder))
 
     def saved(self, locations: Mapping[str, str]) -> SystemState:
         """The checkpoint, with its pretrained models looked for where the spec or `--model` now has them."""
@@ -77,22 +77,31 @@ class Resume:
         """Gives the registered states and the optimizer their saved values, but for a longer length."""
         steps, patience = schedule.steps, self.spec.training.patience
         accelerator.restore(
-            self.saved_state, {} if self.is_slim else checkpoint.read_tensors(self.folder / OPTIMIZER)
+            self.saved_state.model_dump(),
+            {} if self.is_slim else checkpoint.read_tensors(self.folder / OPTIMIZER),
         )
         self._set_length(schedule, steps)
-        if self.is_slim and state.step < schedule.steps and not state.has_lost(patience):
+        if self.is_slim and not state.is_finished(schedule, patience):
             raise InputError(
                 f"{self.folder} has no {OPTIMIZER}, so the run cannot be made longer. {FROM_WEIGHTS}"
             )
 
     def require_same_data(self, prepared: Prepared) -> None:
-        before, now = self.saved_state["data"], prepared.fingerprints()
+        before, now = self.saved_state.data, prepared.fingerprints()
         names = {
             f"data.{kind}.{index}": entry.table.name
             for kind, entries in (("train", prepared.train), ("valid", prepared.valid))
             for index, entry in enumerate(entries)
         }
         different = [key for key in before | now if before.get(key) != now.get(key)]
+        made = {f"data.train.{index}" for index, entry in enumerate(prepared.train) if entry.spec.translate}
+        corpora = {key for key in different if key.startswith("data.")}
+        if corpora and corpora <= made & before.keys() and lacks_machine_text(self.folder):
+            warn(
+                f"The machine-made text of {', '.join(names[key] for key in sorted(corpora))} differs from "
+                "the checkpoint's, whose release did not keep it. The run goes on with the new text."
+            )
+            return
         lines = [
             f"{key} ({names.get(key, 'now gone')}) has other text"
             for key in different
@@ -105,7 +114,10 @@ class Resume:
             raise _refusal(self.folder.parents[1], "its data has changed", lines)
 
     def _set_length(self, schedule: Schedule, steps: int) -> None:
-        """The warm-up and the stages' borders stay, and the decay is stretched."""
+        """Takes on a new length. The warm-up and the stages' borders stay, and the decay is stretched."""
+        now, then = self.spec.training, self.stored.training
+        if (now.epochs, now.steps) == (then.epochs, then.steps):
+            return
         if steps < (before := schedule.steps - schedule.added):
             key = "epochs" if self.stored.training.epochs else "steps"
             setting = f"training.{key}={getattr(self.stored.training, key)}"
@@ -114,8 +126,18 @@ class Resume:
         schedule.steps = max(steps, schedule.steps)
         schedule.added = schedule.steps - steps
 
+    def keep_finished_weights(self, run: Run, state: TrainState) -> None:
+        """Makes the weights that a run had finished with its best, so they serve until they are beaten."""
+        saved = self.saved_state
+        if not saved.progress.is_finished(saved.timetable, self.stored.training.patience):
+            return
+        if average := run.average_for(state.step):
+            state.best_step, state.best_score = state.step, average.score
+        elif state.best_step is None:
+            state.best_step = state.step
+
     def forget_other_scores(self, prepared: Prepared, state: TrainState) -> None:
-        """A score on other rows is no yardstick. The best checkpoint stays until the next validation."""
+        """Forgets a best score that was taken on other rows. The best checkpoint stays until the next validation."""
         caps = {each.training.rows_a_direction(len(prepared.validation)) for each in (self.stored, self.spec)}
         if len(caps) > 1 and any(len(references.sources) >= min(caps) for references in prepared.validation):
             state.best_score, state.validations_since_best = None, 0
@@ -123,7 +145,7 @@ class Resume:
 
     def changed(self, environment: Mapping[str, Any]) -> dict[str, list[Any]]:
         """The old and the new value of what differs from the checkpoint's environment."""
-        old = self.saved_state["environment"]
+        old = self.saved_state.environment
         # A setting that an earlier release lacked was off.
         return {
             key: [old.get(key), new]
@@ -134,7 +156,7 @@ class Resume:
     def announce(self, logger: RunLogger, environment: Mapping[str, Any], steps: int) -> None:
         say(f"Resuming from {self.folder}.")
         logger.event("resume")
-        if steps != (before := self.saved_state["timetable"]["steps"]):
+        if steps != (before := self.saved_state.timetable.steps):
             logger.event("length", before=before, now=steps)
             say(
                 f"The run now has {steps} steps, not {before}: the warm-up stays, and the decay is stretched."

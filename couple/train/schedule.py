@@ -2,25 +2,17 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
 from itertools import accumulate
 
 from couple.console import warn
+from couple.runs.state import Timetable
 from couple.spec.resolved import ResolvedTraining
 from couple.spec.schema import Training
 from langbins.errors import InputError
 
 
-@dataclass
-class Schedule:
-    """The run's length, warm-up and stages, in steps. A longer run keeps its warm-up and borders."""
-
-    steps: int
-    warmup: int
-    # The last step of each stage but the last.
-    borders: list[int]
-    # How many of the steps a rising validation score has added to those of the spec.
-    added: int = 0
+class Schedule(Timetable):
+    """A timetable, with what follows from it for each step."""
 
     @staticmethod
     def of(training: ResolvedTraining, steps_per_epoch: int) -> "Schedule":

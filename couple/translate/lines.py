@@ -96,10 +96,9 @@ class LineTranslator:
         """Text without a break."""
         if known := self._known(render(tokens)):
             return Draft([known])
-        if not (has_letters(tokens) or self.options.first_rules):
+        if not has_letters(tokens):
             return Draft([render(tokens)])
-        language, first_rules = self.direction.source, self.options.first_rules
-        parts = split_sentences(tokens, language, first_rules) if self.options.split else [tokens]
+        parts = split_sentences(tokens, self.direction.source) if self.options.split else [tokens]
         drafts = yield from together(map(self._sentence, parts))
         return _joined(drafts, sentences.separator(self.direction.target))
 

@@ -23,8 +23,6 @@ class Decoding:
     alternatives: int = 0
     # Whether a sentence that loops, or has a wrong number, is decoded again.
     mend: bool = True
-    # Cuts lines as format version 1 did, for a stored run that has to make its machine text again.
-    first_rules: bool = False
 
     def __post_init__(self) -> None:
         limits = {

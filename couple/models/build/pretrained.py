@@ -76,22 +76,13 @@ def configure_pretrained(
             "control": framed,
         }
     )
-    if spec.prompt is not None and not tags and len(writes) > 1 and "{target_name}" not in spec.prompt:
+    takes_prompt = not tags and (spec.prompt or assets.family.prompt)
+    if spec.prompt is not None and takes_prompt and len(writes) > 1 and "{target_name}" not in spec.prompt:
         context.warn(
             f"The prompt has no {{target_name}}, so it asks for {', '.join(writes)} in the same words. "
             'Add the field, or list one language under "writes".'
         )
     return Configured(config, assets, spec)
-
-
-def under_first_rules(config: ModelConfig, assets: ModelFiles) -> ModelConfig:
-    """The config as version 1 of the text rules gave it, when no chat template was used."""
-    control, family = config.control, assets.family.first_version()
-    if control.chat or family is not assets.family:
-        published, reads, writes = family.tags(assets.tokenizer), [*control.reads], [*control.writes]
-        tags = {code: published[own] for code in (*reads, *writes) if (own := best_match(code, published))}
-        control = family.control_tokens(assets, tags, reads, writes, control.prompt)
-    return config.model_copy(update={"control": control.model_copy(update={"text_rules": 1})})
 
 
 def tag_like(context: BuildContext, tokenizer: Any, tags: Mapping[str, str], like: str | None) -> list[int]:

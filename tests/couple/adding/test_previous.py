@@ -9,6 +9,7 @@ from couple.runs.run import Run
 from tests import tiny
 from tests.commands import TINY, couple, events, sample, train
 from tests.couple.adding.additions import add, lines, routes, spec_of, table
+from tests.couple.train.small import moments
 
 NEW_LETTERS = "ȭḑ"
 # A rate at which no weight moves, so that no checkpoint beats the starting weights.
@@ -96,9 +97,8 @@ def test_a_model_from_scratch_gets_new_characters_and_keeps_its_directions(tmp_p
     data = {"train": [sample("train", "en", "cs", limit=40)], "valid": [valid], "directions": ["en:cs"]}
     train(first, {"models": {"own": {"new": TINY}}, "data": data, "training": {"steps": 2}})
     result = add(first, "cs", run, "--data", new_data(tmp_path / "new.tsv", "cs"), STILL)
-    assert (
-        "It trains en:cs." in result.err and "before and" in result.out and "significantly" not in result.out
-    )
+    assert "It trains en:cs." in result.err and "Nothing beat the starting weights" in result.out
+    assert "before and" not in result.out and (result.err + result.out).count("not usable yet") <= 1
     assert events(run, "validation")[0]["score"] == max(each["score"] for each in events(first, "validation"))
     assert set(NEW_LETTERS) <= set(pieces(run, "own"))
 
@@ -121,10 +121,32 @@ def test_adapters_go_on_too(tmp_path):
     add(tiny.folder("nllb"), "liv", tmp_path / "first", "--data", old, "--method", "lora")
     result = add(tmp_path / "first", "liv", tmp_path / "run", "--data", new_data(tmp_path / "new.tsv"))
     assert spec_of(tmp_path / "run")["models"]["anchor"]["train"] == "lora"
-    assert "before and" in result.out and "cannot write" not in result.err
+    assert "The improved directions" in result.out and "cannot write" not in result.err
     old.unlink()
     refused = add(tmp_path / "first", "liv", tmp_path / "other", "--data", tmp_path / "new.tsv", status=2)
     assert "old.tsv, which is gone" in refused.err
+
+
+def test_an_old_corpus_that_was_cut_is_refused_unless_it_is_given_again(livonian, tmp_path):
+    first = shutil.copytree(livonian[0], tmp_path / "first")
+    spec = (first / "coupling.json").read_text(encoding="utf-8")
+    old = table(tmp_path / "memory.tsv", 3, English="en", Livonian="cs")
+    (first / "coupling.json").write_text(spec.replace(str(livonian[0].parent / old.name), str(old)), "utf-8")
+    arguments = [first, "liv", tmp_path / "run", "--data", new_data(tmp_path / "new.tsv")]
+    said = add(*arguments, status=2).err
+    assert "memory.tsv has other text" in said and "now has 3 rows" in said
+    add(*arguments, old, "--stop-after", 1)
+
+
+def test_directions_that_a_later_run_trained_through_the_model_are_kept_and_scored(livonian, tmp_path):
+    both, run = tmp_path / "both", tmp_path / "run"
+    add(livonian[0], "vro", both, "--data", table(tmp_path / "voro.tsv", vro="fr", liv="cs"))
+    result = add(both, "liv", run, "--data", new_data(tmp_path / "new.tsv"))
+    assert routes(run) == {"anchor:livonian", "livonian:anchor", "livonian:võro", "võro:livonian"}
+    assert set(events(run, "validation")[0]["directions"]) == {"en:liv", "liv:en", "liv:vro", "vro:liv"}
+    assert "liv:vro" in result.out and "The old directions are unchanged" not in result.out
+    assert 'The directions that do not use "livonian" are unchanged' in result.out
+    assert not any(name.startswith("võro.") for name in moments(run))
 
 
 def test_a_pack_goes_on_with_the_new_data_alone(livonian, improved, tmp_path):

@@ -15,6 +15,7 @@ from couple.adding.plan import write_spec
 from couple.prepare.corpora import open_store
 from couple.runs.artifact import Artifact
 from couple.runs.run import Run
+from couple.spec.loading import load_spec
 from langbins.corpus import Corpus
 from tests import tiny
 from tests.commands import couple, events
@@ -70,7 +71,7 @@ def test_it_learns_the_way_back_and_finishes_on_the_real_pairs(czech):
     assert "expect the command to take" in result.err and "The old directions are unchanged" in result.out
 
 
-def test_a_stop_in_any_round_or_between_two_resumes_to_the_same_weights(czech, tmp_path):
+def test_a_stop_in_any_round_or_between_two_resumes_to_the_same_weights(czech, tmp_path, monkeypatch):
     whole, arguments, _ = czech
     run = tmp_path / "run"
     command = [tiny.folder("t5"), "cs", run, *arguments]
@@ -80,8 +81,10 @@ def test_a_stop_in_any_round_or_between_two_resumes_to_the_same_weights(czech, t
     assert "other --monolingual text" in add(*command, "--monolingual", other, status=2).err
     add(*command, "--stop-after", 4)
     assert Run(rounds_of(run)[1]).steps() == [1]
-    # The translations that round 2 began with are made again.
-    add(*command, "--stop-after", 7, "--cache", tmp_path / "cache")
+    assert "began without --set models.czech.lr" in add(*command, "--set=models.czech.lr=0.1", status=2).err
+    # The rounds and the translations are read back, whatever the defaults and the store now hold.
+    monkeypatch.setattr("couple.adding.plan.Rounds", None)
+    assert "Translating stories" not in add(*command, "--stop-after", 7, "--cache", tmp_path / "cache").err
     assert "Round 2" not in add(*command).err
     assert weights(run) == weights(whole)
 
@@ -177,7 +180,7 @@ def test_the_mixed_round_sees_the_real_pairs_equally_often_however_much_text_the
     model = Artifact.named(str(tiny.folder("t5")))
     addition = Addition(model, "cs", [Corpus(data)], monolingual=[Corpus(news)], effort=Effort(effort))
     _, mixed, _ = write_spec(addition, Run(tmp_path / "run"), open_store(None))
-    real_share = 1 / (1 + mixed.spec["data"]["train"][-1]["weight"] * lines_each)
+    real_share = 1 / (1 + load_spec(mixed.spec).data.train[-1].weight * lines_each)
     assert mixed.spec["training"]["epochs"] * (1 + lines_each) * real_share == pytest.approx(passes, rel=0.1)
 
 
@@ -192,7 +195,7 @@ def test_a_length_that_the_user_sets_neither_drowns_nor_repeats_the_real_pairs(
     model, settings = Artifact.named(str(tiny.folder("t5"))), [f"training.{setting}"]
     addition = Addition(model, "cs", [Corpus(data)], monolingual=[Corpus(news)], settings=settings)
     _, mixed, _ = write_spec(addition, Run(tmp_path / "run"), open_store(None))
-    assert mixed.spec["data"]["train"][-1]["weight"] * 500 == pytest.approx(made_to_real, rel=0.1)
+    assert load_spec(mixed.spec).data.train[-1].weight * 500 == pytest.approx(made_to_real, rel=0.1)
 
 
 def test_no_adapters_go_on_an_anchor_that_does_not_read_the_source(livonian, tmp_path):

@@ -7,7 +7,6 @@ import transformers as hf
 
 import couple
 from couple.families.m2m import Small100
-from couple.models.build.pretrained import under_first_rules
 from tests import tiny
 from tests.systems import TEXTS, batch_of, derived, fit, opened, untrained
 
@@ -48,15 +47,9 @@ def test_a_small100_that_was_trained_as_m2m100_keeps_those_tags(small100, tmp_pa
         first_version.setattr(Small100, "accepts", lambda *_: False)
         old = fit(tmp_path / "old", {"anchor": {"from": str(small100)}}, "en:de")
         expected = batch_of(opened(old), "en:de")
-        teacher = untrained({"anchor": {"from": str(small100)}}, "en:de").models["anchor"].config.control
     frozen = {"anchor": {"from": {"run": str(old), "model": "anchor"}}, "liv": derived("liv")}
     batch = batch_of(opened(fit(tmp_path / "new", frozen, "en:liv")), "en:de")
     assert torch.equal(batch.source, expected.source) and torch.equal(batch.written, expected.written)
-
-    model = untrained({"anchor": {"from": str(small100)}}, "en:de").models["anchor"]
-    assert model.config.control.writes != teacher.writes
-    first_rules = under_first_rules(model.config, model.assets).control
-    assert first_rules == teacher.model_copy(update={"text_rules": 1})
 
 
 def test_nllbs_tag_comes_first_also_under_legacy_behaviour(tmp_path, capsys):

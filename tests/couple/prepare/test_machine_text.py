@@ -12,6 +12,7 @@ from couple.spec.loading import load_spec
 from langbins.errors import InputError
 from tests import tiny
 from tests.commands import SAMPLES, TINY, couple, events, sample, train
+from tests.couple.train.small import logged
 
 ROWS = 24
 
@@ -55,6 +56,35 @@ def test_a_direction_without_data_trains_on_the_anchors_own_output(tmp_path, tea
 
     assert [list(step["routes"]) for step in events(tmp_path / "run")] == [["czech:anchor"]] * 2
     assert len(api.load(tmp_path / "run").translate(["Pes spí."], "cs", "de")) == 1
+
+
+def test_a_run_keeps_its_machine_text_and_needs_no_teacher_to_go_on(tmp_path, teacher):
+    own, run = shutil.copytree(teacher, tmp_path / "teacher"), tmp_path / "run"
+    spec = spec_with(own, "en", directions="de:en") | {"training": {"steps": 3, "log_steps": 1}}
+    train(tmp_path / "whole", spec)
+    train(run, spec, "--stop-after", 1)
+    shutil.rmtree(own)
+    couple(
+        "train", "--continue-training", run, "--output", tmp_path / "branch", "--cache", tmp_path / "empty"
+    )
+    assert logged(tmp_path / "branch") == logged(tmp_path / "whole")
+
+    path = run / "machine-text/train-0.jsonl"
+    path.write_text(path.read_text(encoding="utf-8").replace('\n"', '\n"Ja ', 1), encoding="utf-8")
+    assert "its data has changed" in train(run, spec, status=2).err
+
+
+def test_the_teacher_translates_in_the_precision_of_translation(prepared, teacher, monkeypatch):
+    used, generate = set(), machine_text.TorchEngine.generate
+    monkeypatch.setattr(
+        machine_text.TorchEngine,
+        "generate",
+        lambda engine, *given: used.add(engine.system.precision.products) or generate(engine, *given),
+    )
+    for name in ("fp32", "bf16"):
+        monkeypatch.setenv("COUPLE_TRANSLATION_PRECISION", name)
+        prepared(spec_with(teacher, "en", limit=2))
+    assert used == {"fp32", "bf16"}
 
 
 def test_the_made_side_is_the_teachers_translation(prepared, teacher, translated):

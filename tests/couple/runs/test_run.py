@@ -20,7 +20,8 @@ def run(tmp_path):
     """Checkpoints of steps 1 to 3, of which 2 is the best."""
     run = Run(tmp_path / "run")
     for step in (1, 2, 3):
-        files = {"state.json": {"progress": {"best_step": min(step, 2)}}}
+        timetable = {"steps": 4, "warmup": 0, "borders": []}
+        files = {"state.json": {"progress": {"best_step": min(step, 2)}, "timetable": timetable}}
         checkpoint.write(run.checkpoint(step), files | {"weights.safetensors": {"w": torch.ones(step)}})
     return run
 

@@ -68,8 +68,3 @@ def test_only_whitespace_between_sentences_is_lost(text, language):
 def test_real_single_sentences_stay_whole(real_data, language):
     lines = (real_data / "multi30k" / f"test.{language}").read_text("utf-8").splitlines()
     assert [line for line in lines if len(split(line, language)) != 1] == []
-
-
-def test_a_stored_run_s_machine_text_is_cut_as_it_was():
-    assert split("M. Roy est là.", "fr", first_rules=True) == ["M.", "Roy est là."]
-    assert len(split("ខ្ញុំទៅផ្សារ។ គាត់នៅផ្ទះ។", "km", first_rules=True)) == 1

@@ -38,7 +38,32 @@ def test_a_finished_run_can_be_averaged_and_then_trained_on(finished):
     assert "has no optimizer.safetensors" in couple("train", *onwards, status=2).err
 
     train(finished, spec(steps=10), "--stop-after", 9)
-    assert Run(finished).best() == folder(finished, 9)
+    assert Run(finished).best() == finished / "averaged"
+    assert_average_of(finished, [4, 8])
+    train(finished, spec(steps=10))
+    assert_average_of(finished, [4, 8, 10])
+
+
+def test_without_validation_a_longer_run_serves_its_finished_weights_until_it_finishes_again(finished):
+    longer = spec(steps=12, save_steps=1, keep_checkpoints=1)
+    train(finished, longer, "--stop-after", 10)
+    assert Run(finished).best() == folder(finished, 8)
+    train(finished, longer)
+    assert Run(finished).best() == folder(finished, 12) and checkpoints(finished) == [12]
+
+
+@pytest.mark.parametrize(("later", "chosen"), [(29.0, "averaged"), (31.0, "step-0000006")])
+def test_a_longer_run_serves_its_average_until_that_is_beaten(run, scores, later, chosen):
+    settings = {"valid": True, "valid_steps": 2, "save_steps": 2, "average": 2, "keep_checkpoints": 1}
+    scores += [20.0, 10.0, 30.0]
+    train(run, spec(steps=4, **settings))
+    finished = (run / "averaged/weights.safetensors").read_bytes()
+    scores += [later, 5.0, 6.0]
+    for options in (["--stop-after", 7], [], []):
+        train(run, spec(steps=8, **settings), *options)
+        assert Run(run).best().name == chosen
+    assert ((run / "averaged/weights.safetensors").read_bytes() == finished) == (chosen == "averaged")
+    assert len(events(run, "average")) == 2
 
 
 @pytest.mark.parametrize(("score", "chosen"), [(21.0, "averaged"), (19.0, "step-0000002")])

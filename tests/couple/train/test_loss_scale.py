@@ -1,4 +1,5 @@
 from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 import torch
@@ -7,6 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from couple.devices.precision import Precision
 from couple.distributed.replication import Replicated
 from couple.models.dropout import set_dropout
+from couple.runs.state import SavedState
 from couple.train import loss_scale
 from couple.train.device import lay_out_weights
 from langbins.errors import InputError
@@ -95,7 +97,8 @@ def test_a_run_keeps_the_precision_that_auto_gave_it(run, monkeypatch, started):
 
 
 def test_a_checkpoint_that_names_no_type_for_its_frozen_weights_had_them_in_fp32():
-    before = {"environment": {"precision": "bf16", "device": "cpu"}}
+    before = SavedState.read(Path(__file__).parents[2] / "stored/version-1/run/checkpoints/step-0000150")
+    before.environment["precision"] = "bf16"
     kept = loss_scale.resumed_precision(
         Precision("bf16", "bf16"), "bf16", "bf16", before, torch.device("cpu")
     )
