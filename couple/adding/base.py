@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
 from couple.pretrained.files import ModelFiles
 from couple.pretrained.source import Source
 from couple.runs.artifact import Artifact
 from couple.spec.loading import with_settings
+from couple.spec.schema import ModelSpec, RunModel
+from couple.spec.values import Trained
 from langbins.languages import best_match
 
 
@@ -15,8 +17,8 @@ from langbins.languages import best_match
 class Base:
     """The models that a language is added to, and their languages."""
 
-    # As a spec gives them, the anchor first.
-    models: dict[str, dict[str, Any]]
+    # All frozen, the anchor first.
+    models: dict[str, ModelSpec]
     # A side that a pretrained model does not name is None, and is taken to hold any language.
     reads: list[str] | None
     writes: list[str] | None
@@ -36,7 +38,7 @@ class Base:
             manifest = artifact.manifest()
             control = [manifest.learned(model) for model in manifest.models]
             return Base(
-                {model: {"from": {"run": str(path), "model": model}} for model in manifest.models},
+                {model: model_of_run(path, model, "none") for model in manifest.models},
                 [language for own in control for language in own.reads],
                 [language for own in control for language in own.writes],
                 control[0].source_as == "memory",
@@ -50,7 +52,13 @@ class Base:
         reads, writes = assets.published_languages()
         couples = assets.family.source_as == "memory"
         return Base(
-            {"anchor": {"from": name}}, reads or None, writes or None, couples, "anchor", reads or None, name
+            {"anchor": ModelSpec(train="none").with_values(from_=name)},
+            reads or None,
+            writes or None,
+            couples,
+            "anchor",
+            reads or None,
+            name,
         )
 
     def usual_code(self, language: str) -> str:
@@ -69,6 +77,10 @@ class Base:
     def _can(self, side: list[str] | None, language: str) -> bool:
         # A decoder-only model is fine-tuned, and a prompt can name any language.
         return side is None or not self.couples or best_match(language, side) is not None
+
+
+def model_of_run(run: Path, name: str, trained: Trained) -> ModelSpec:
+    return ModelSpec(train=trained).with_values(from_=RunModel(run=str(run), model=name))
 
 
 def _revision(settings: Sequence[str]) -> str | None:

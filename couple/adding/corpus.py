@@ -45,7 +45,7 @@ class Reading:
                     return Reading(corpus, merged, codes)
         return Reading(corpus, table)
 
-    def entry(self, used: Collection[str] | None = None) -> dict[str, Any]:
+    def entry(self, used: Collection[str] | None = None) -> CorpusSpec:
         """The corpus as a spec gives it. Languages not `used` stay out, so that no vocabulary learns them."""
         corpus = self.corpus
         kept = [code for code in self.table.columns if used is None or code in used]
@@ -59,7 +59,7 @@ class Reading:
             spare = (self.table.columns.keys() - kept) | unread
             entry["files"] = {code: str(path.absolute()) for code, path in files.items() if code not in spare}
         entry |= {"columns": dict(corpus.columns), "encoding": corpus.encoding}
-        return {key: value for key, value in entry.items() if value}
+        return CorpusSpec(**{key: value for key, value in entry.items() if value})
 
 
 def machine_side(direction: Direction, teacher: str) -> MachineSide:

@@ -10,6 +10,7 @@ import numpy as np
 
 from couple.adding.corpus import codes_of
 from couple.console import say
+from couple.spec.defaults import DICTIONARY_SHARE
 from langbins.corpus import Corpus
 from langbins.errors import InputError
 from langbins.languages import english_name
@@ -17,8 +18,6 @@ from langbins.store import Store
 from langbins.store.cleaning import Cleaning
 from langbins.table import Column, Table
 
-# The most of the trained text that dictionaries make up together.
-_SHARE = 0.2
 _SAMPLE_ROWS = 1000
 _ENTRY_WORDS = 3
 _ENTRY_WIDTH = 30
@@ -50,7 +49,11 @@ def dictionary_weight(dictionaries: Sequence[Table], sentences: Sequence[Table],
         sum(amount_of_text(table.columns[code]) for table in tables for code in codes_of(language, table))
         for tables in (dictionaries, sentences)
     )
-    return min(float(f"{_SHARE / (1 - _SHARE) * text / words:.2g}"), 1.0) if words and text else 1.0
+    return (
+        min(float(f"{DICTIONARY_SHARE / (1 - DICTIONARY_SHARE) * text / words:.2g}"), 1.0)
+        if words and text
+        else 1.0
+    )
 
 
 def amount_of_text(column: Column) -> int:

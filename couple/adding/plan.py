@@ -62,9 +62,7 @@ def write_spec(addition: Addition, run: Run, store: Store) -> list[Round]:
     with run.claimed():
         write_inputs(inputs, files)
     for name, rows in plan.held.items():
-        say(
-            f"{len(rows):,} rows are held out for validation, in {inputs / name}. Training drops them as overlap."
-        )
+        say(f"{len(rows):,} rows are held out for validation, in {inputs / name}, and not trained on.")
     say(f"The spec is {inputs / LAST_SPEC}.\n")
     return plan.rounds
 
@@ -75,7 +73,7 @@ def _plan(
     valid = _read(addition.valid, addition, base, store)
     recipe, earlier = _recipe(addition, base, valid, store)
     monolingual = [monolingual_reading(each, addition.language, base, store) for each in addition.monolingual]
-    spec = Spec.model_validate(recipe.spec())
+    spec = recipe.spec()
     data, copies = _with_earlier_data(spec.data, earlier, inputs) if earlier else (spec.data, {})
     held: dict[str, Rows] = {}
 
@@ -106,7 +104,7 @@ def _recipe(
         others = (replace(recipe, previous=None, reads_too=reads_too) for reads_too in (False, True))
         recipe = next((each for each in others if each.directions and each.method.freezes), recipe)
     if recipe.improved:
-        given = [CorpusSpec.model_validate(reading.entry()) for reading in (*recipe.data, *valid)]
+        given = [reading.entry() for reading in (*recipe.data, *valid)]
         given += [CorpusSpec(path=str(path)) for corpus in addition.dictionaries for path in corpus.paths]
         earlier = recipe.improved.data(given, store)
         old = [
@@ -156,7 +154,7 @@ def _given_validation(recipe: Recipe, readings: Sequence[Reading]) -> list[Corpu
         raise InputError(
             f"--valid has no pairs in {', '.join(trained)}: {held}. Give both sides, or leave --valid out."
         )
-    return [CorpusSpec.model_validate(reading.entry()) for reading in readings]
+    return [reading.entry() for reading in readings]
 
 
 def _held_out(recipe: Recipe, clean: Clean) -> list[Rows]:

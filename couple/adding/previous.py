@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import permutations, product
 from pathlib import Path
-from typing import Any
 
+from couple.adding.base import model_of_run
 from couple.adding.corpus import files_of
 from couple.adding.options import Method
 from couple.models.config import Manifest
@@ -68,8 +68,8 @@ class Previous:
             return f"{self.artifact.name} was trained only the other way."
         return None
 
-    def models(self) -> dict[str, Any]:
-        """The models that train on, as a spec gives them."""
+    def models(self) -> dict[str, ModelSpec]:
+        """The models that train on."""
         path, config = self.artifact.path.absolute(), self.manifest.models[self.name]
         if self.home is None:
             models = {
@@ -95,7 +95,7 @@ class Previous:
                 )
             # The others know their anchor by its vocabulary too.
             models[anchor] = models[anchor].with_values(vocabulary=[])
-        return {name: model.model_dump(by_alias=True, exclude_unset=True) for name, model in models.items()}
+        return models
 
     def directions_using(self, names: Collection[str]) -> list[str]:
         """The trained directions that use these models, and the zero-shot ones with other added models."""
@@ -173,10 +173,6 @@ def trained_parts(spec: Spec, name: str) -> Trained | None:
     """A model's `train` in the last stage that trains it."""
     model = spec.models[name]
     return next((each for each in reversed(spec.trains(name)) if model.parts(each) - {"bridges"}), None)
-
-
-def model_of_run(run: Path, name: str, trained: Trained) -> ModelSpec:
-    return ModelSpec(train=trained).with_values(from_=RunModel(run=str(run), model=name))
 
 
 def going_on(run: Path, name: str, model: ModelSpec, trained: Trained) -> ModelSpec:

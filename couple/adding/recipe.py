@@ -4,20 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from couple.adding.base import Base
-from couple.adding.corpus import Reading, codes_of
+from couple.adding.corpus import Reading, codes_of, machine_side
 from couple.adding.dictionary import dictionary_weight
-from couple.adding.options import Addition, Effort, Method
+from couple.adding.options import Addition, Method
 from couple.adding.previous import Previous
+from couple.spec import defaults
+from couple.spec.schema import CorpusSpec, Data, Derive, ModelSpec, New, Spec
 from langbins.directions import Direction
 from langbins.errors import InputError
 from langbins.languages import best_match, english_name
 from langbins.table import Table
-
-# An own vocabulary brings few sentences to learn from, so a new model is narrow, whatever its anchor.
-_NEW_WIDTH = 256
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ class Recipe:
 
     @property
     def adds_a_tag(self) -> bool:
-        """To the model's own, which is when `like` has something to start from."""
+        """True if a language tag is added, which `like` gives a start."""
         return not self.improved and self.method is not Method.new and self.base.couples
 
     @cached_property
@@ -99,19 +97,21 @@ class Recipe:
         """The names of the corpora that train nothing."""
         return [table.name for table in self.tables if not self._corpus_directions(table)]
 
-    def spec(self) -> dict[str, Any]:
-        """Without validation data."""
+    def spec(self) -> Spec:
+        """The spec that trains the data's directions. It has no validation data."""
         self._require_possible()
-        marks = {"dictionary": True, "weight": self.dictionary_weight}
-        train = [*self._entries(self.data), *(entry | marks for entry in self._entries(self.dictionaries))]
+        train, weight = list(self._entries(self.data)), self.dictionary_weight
+        train += [
+            entry.with_values(dictionary=True, weight=weight) for entry in self._entries(self.dictionaries)
+        ]
         train += [entry for direction in self.taught for entry in self._teaching(direction)]
-        return {"models": self._models(), "data": {"train": train}}
+        return Spec(models=self._models(), data=Data(train=train))
 
-    def _entries(self, readings: Sequence[Reading]) -> Iterator[dict[str, Any]]:
+    def _entries(self, readings: Sequence[Reading]) -> Iterator[CorpusSpec]:
         for reading in readings:
             if directions := self._corpus_directions(reading.table):
                 entry = reading.entry({code for direction in directions for code in direction})
-                yield entry | {"directions": list(map(str, directions))}
+                yield entry.with_values(directions=list(map(str, directions)))
 
     def _require_possible(self) -> None:
         addition, base = self.addition, self.base
@@ -177,7 +177,7 @@ class Recipe:
             return [Direction(code, code) for code in table.columns]
         return [direction for direction in self.directions if set(direction) <= table.columns.keys()]
 
-    def _teaching(self, direction: Direction) -> list[dict[str, Any]]:
+    def _teaching(self, direction: Direction) -> list[CorpusSpec]:
         """The model translates each corpus's other side, and that translation becomes the target."""
         if not self.base.can_write(direction.target):
             raise InputError(
@@ -190,9 +190,9 @@ class Recipe:
             own = self._own_codes(table)
             pivots = [code for code in table.columns if code not in own and self.base.can_read(code)]
             if own and pivots and not codes_of(direction.target, table):
-                translate = {"direction": f"{pivots[0]}:{direction.target}", "with": self.base.teacher}
+                side = machine_side(Direction(pivots[0], direction.target), self.base.teacher)
                 entry = reading.entry({*own, pivots[0]})
-                entries.append(entry | {"directions": [str(direction)], "translate": translate})
+                entries.append(entry.with_values(directions=[str(direction)], translate=side))
         if not entries:
             raise InputError(
                 f"--teach {direction.target} needs a corpus without {english_name(direction.target)} "
@@ -200,33 +200,36 @@ class Recipe:
             )
         return entries
 
-    def _models(self) -> dict[str, Any]:
-        addition, base = self.addition, self.base
-        anchor = next(iter(base.models))
-        models = {name: model | {"train": "none"} for name, model in base.models.items()}
-        if self.improved:
-            models |= self.improved.models()
-        like = {"like": addition.like} if addition.like else {}
+    def _models(self) -> dict[str, ModelSpec]:
+        models = self.base.models | (self.improved.models() if self.improved else {})
+        anchor = next(iter(models))
         if not self.method.freezes:
-            if not self.improved:
-                models[anchor]["train"] = "lora" if self.method is Method.lora else "all"
-            if not base.couples:
-                used = [code for direction in (*self.directions, *self.taught) for code in direction]
-                models[anchor]["languages"] = sorted({*(base.reads or []), *(base.writes or []), *used})
-            elif not self.improved:
-                models[anchor] |= {"vocabulary": "extend"} | like
-        if self.improved or not self.method.freezes:
+            return models | {anchor: self._tuned(models[anchor])}
+        if self.improved:
             return models
-        derive: dict[str, Any] = {"from": anchor} | like
-        if addition.effort is not Effort.quick and any(
-            base.anchor_can_read(one.source) for one in self.directions
-        ):
-            derive["adapt_encoder"] = True
-        made = {"derive": derive} if self.method is Method.derive else {"new": {"width": _NEW_WIDTH}}
-        name = re.sub(r"\W+", "-", english_name(addition.language).lower()).strip("-")
+        name = re.sub(r"\W+", "-", english_name(self.addition.language).lower()).strip("-")
         while name in models:
             name += "-2"
+        return models | {name: self._own_model(anchor)}
+
+    def _tuned(self, anchor: ModelSpec) -> ModelSpec:
+        base = self.base
+        if not self.improved:
+            anchor = anchor.with_values(train="lora" if self.method is Method.lora else "all")
+        if not base.couples:
+            used = [code for direction in (*self.directions, *self.taught) for code in direction]
+            return anchor.with_values(languages=sorted({*(base.reads or []), *(base.writes or []), *used}))
+        return anchor if self.improved else anchor.with_values(vocabulary=["extend"], like=self.addition.like)
+
+    def _own_model(self, anchor: str) -> ModelSpec:
+        addition, sources = self.addition, list(dict.fromkeys(one.source for one in self.directions))
         if self.reads_too:
-            sources = list(dict.fromkeys(direction.source for direction in self.directions))
-            return models | {name: made | {"reads": sources, "writes": [addition.language]}}
-        return models | {name: made | {"languages": [addition.language]}}
+            model = ModelSpec(reads=sources, writes=[addition.language])
+        else:
+            model = ModelSpec(languages=[addition.language])
+        if self.method is Method.new:
+            # An own vocabulary brings few sentences to learn from, so it is narrow, whatever its anchor.
+            return model.with_values(new=New(width=defaults.NEW_WIDTH))
+        adapts = addition.effort in defaults.ADAPTING_EFFORTS and any(map(self.base.anchor_can_read, sources))
+        derive = Derive.model_validate({"from": anchor}).with_values(like=addition.like, adapt_encoder=adapts)
+        return model.with_values(derive=derive)

@@ -15,7 +15,7 @@ from couple.adding.recipe import Recipe
 from couple.runs.inputs import round_folder
 from couple.runs.run import Run
 from couple.spec import defaults
-from couple.spec.schema import FORMAT_VERSION, CorpusSpec, Derive, ModelSpec, Spec
+from couple.spec.schema import FORMAT_VERSION, Derive, ModelSpec, Spec
 from langbins.corpus import Corpus
 from langbins.directions import Direction
 from langbins.errors import InputError
@@ -130,7 +130,7 @@ class Rounds:
     def _with_made(self, spec: Spec, teacher: str) -> Spec:
         """Adds each monolingual corpus, as the target of the teacher's translation of it."""
         made = [
-            CorpusSpec.model_validate(reading.entry()).with_values(
+            reading.entry().with_values(
                 translate=machine_side(Direction(helped.target, helped.source), teacher),
                 directions=[str(helped)],
                 weight=self._made_weight,

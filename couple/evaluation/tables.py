@@ -42,8 +42,18 @@ def show_evaluation(report: Mapping[str, Any]) -> None:
     if groups := list(_groups(report)):
         header = ["direction", report["by"], "rows", *_METRICS.values(), *_COUNTS]
         show_table(f"By {report['by']}", header, groups, results=True)
-    for direction, result in results.items():
-        notes += below_copying(direction, result["chrf++"], result["copy_baseline"]["chrf++"])
+    verdicts = {
+        direction: verdict
+        for direction, result in results.items()
+        for verdict in below_copying(direction, result["chrf++"], result["copy_baseline"]["chrf++"])
+    }
+    if len(verdicts) > 1:
+        notes.append(
+            f"{', '.join(verdicts)} are not usable yet: their chrF++ is below what copying the input gets. "
+            "Train longer, or on more data."
+        )
+    else:
+        notes += verdicts.values()
     if min(sizes) < _FEW_ROWS:
         notes.append(
             f"On fewer than {_FEW_ROWS} rows, resampling makes a score look more certain than it is."

@@ -74,8 +74,6 @@ class Manifest(BaseModel, extra="forbid"):
     experience: dict[str, TrainingHistory] = {}
     # Direction to the routes that were trained on it.
     trained: dict[str, list[str]] = {}
-    # The text rules under which a plain model makes a corpus's `translate` side, also on a resume.
-    teacher_rules: int = 1
 
     def skills(self, name: str) -> list[str]:
         return self.experience.get(name, TrainingHistory()).skills

@@ -82,6 +82,10 @@ ADDING = AddingDefaults(
     going_on_rate=1 / 3,
     made_to_real=2,
 )
+# The efforts at which a derived model gets adapters on the encoder.
+ADAPTING_EFFORTS = ("normal", "best")
+# The most of the trained text that dictionaries make up together.
+DICTIONARY_SHARE = 0.2
 
 
 def with_scratch_recipe(spec: Spec, characters: int) -> Spec:

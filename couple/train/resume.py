@@ -137,7 +137,7 @@ class Resume:
             state.best_step = state.step
 
     def forget_other_scores(self, prepared: Prepared, state: TrainState) -> None:
-        """Forgets a best score that was taken on other rows. The best checkpoint stays until the next validation."""
+        """Forgets a best score of other rows. The best checkpoint stays until the next validation."""
         caps = {each.training.rows_a_direction(len(prepared.validation)) for each in (self.stored, self.spec)}
         if len(caps) > 1 and any(len(references.sources) >= min(caps) for references in prepared.validation):
             state.best_score, state.validations_since_best = None, 0

@@ -28,7 +28,7 @@ def defaulted(value, path=()):
 def test_every_key_that_the_oldest_run_lacks_has_its_old_value_in_the_migrations():
     run = Artifact.named(STORED / "version-1/run")
     assert list(defaulted(run.run.spec())) == []
-    assert [key for key in defaulted(run.manifest()) if key != "teacher_rules"] == []
+    assert list(defaulted(run.manifest())) == []
 
 
 def test_an_unknown_key_in_a_manifest_is_refused(tmp_path):
