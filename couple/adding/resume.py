@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from couple.adding.base import Base
-from couple.adding.options import Addition
+from couple.adding.options import Addition, Effort
 from couple.adding.rounds import Round, has_begun, monolingual_reading
 from couple.console import quoted, say, warn
 from couple.runs import checkpoint, migrations
@@ -52,7 +52,8 @@ def resumed_rounds(
         rounds = _rounds_of_format_1(addition, run, plan_as_format_1)
         moved = _moved_by_name(addition, rounds, paths, run)
     # Models and corpora differ between rounds, so only the settings of training fit them all.
-    settings = [each for each in addition.settings if len(rounds) == 1 or _is_of_training(each)]
+    has_rounds = addition.monolingual and addition.effort is not Effort.quick
+    settings = [each for each in addition.settings if _is_of_training(each) or not has_rounds]
     if others := [
         each for each in addition.settings if each not in (*settings, *before.get("--set", [each]))
     ]:

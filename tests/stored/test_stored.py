@@ -10,6 +10,8 @@ import pytest
 from transformers import AutoTokenizer
 
 import couple as api
+from couple.runs.run import Run
+from couple.spec.changes import changes
 from tests.commands import couple, events
 from tests.systems import opened
 
@@ -50,8 +52,8 @@ def unpack(tmp_path, monkeypatch):
     return unpacked
 
 
-def into_livonian(runs):
-    return api.load(runs).translate(ENGLISH, "en", "liv", beams=1)
+def into_livonian(*runs):
+    return api.load(*runs).translate(ENGLISH, "en", "liv", beams=1)
 
 
 def assert_ends_as_it_did(run, outcome):
@@ -70,7 +72,7 @@ def test_a_finished_addition_and_its_pack_translate_and_it_stays_finished(unpack
 
 @pytest.mark.parametrize(
     ("release", "run"),
-    [*product(RELEASES, ["back-translated", "adding"]), ("4c18bcb", "in-round-1"), ("4c18bcb", "in-round-2")],
+    [*product(RELEASES, ["back-translated", "adding"]), ("4c18bcb", "in-round-2")],
 )
 def test_an_unfinished_run_ends_as_it_did_under_its_own_release(unpack, release, run):
     stored = unpack(release)[run]
@@ -78,6 +80,16 @@ def test_an_unfinished_run_ends_as_it_did_under_its_own_release(unpack, release,
     assert "Resuming from" in said and "machine-made text" not in said
     assert_ends_as_it_did(run, stored["outcome"])
     assert all(into_livonian(run))
+
+
+def test_rounds_that_had_not_begun_get_the_settings_of_their_own_release(unpack):
+    """Their losses may differ, since today's decoding makes their machine text."""
+    couple(*unpack("4c18bcb")["in-round-1"]["command"], "--output", "in-round-1")
+    for now, then in [
+        ("in-round-1/inputs/round-2", "in-round-2/inputs/round-2"),
+        ("in-round-1", "after-rounds"),
+    ]:
+        assert changes(Run(Path(then)).spec(), Run(Path(now)).spec()) == []
 
 
 def test_machine_text_that_left_the_store_is_made_again_and_then_kept(unpack):
@@ -120,4 +132,4 @@ def test_a_pack_of_the_first_release_keeps_its_ids_and_combines_with_a_later_one
     assert list(ids["d4506eb"]) == stock(typeset, add_special_tokens=False).input_ids
     assert stock.unk_token_id in ids["d4506eb"] and stock.unk_token_id not in ids["4c18bcb"]
     packs = [tmp_path / release / "pack" for release in RELEASES]
-    assert into_livonian(packs) == into_livonian(packs[::-1]) == LIVONIAN
+    assert into_livonian(*packs) == into_livonian(*packs[::-1]) == LIVONIAN

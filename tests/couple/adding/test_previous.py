@@ -142,7 +142,8 @@ def test_directions_that_a_later_run_trained_through_the_model_are_kept_and_scor
     both, run = tmp_path / "both", tmp_path / "run"
     add(livonian[0], "vro", both, "--data", table(tmp_path / "voro.tsv", vro="fr", liv="cs"))
     result = add(both, "liv", run, "--data", new_data(tmp_path / "new.tsv"))
-    assert routes(run) == {"anchor:livonian", "livonian:anchor", "livonian:võro", "võro:livonian"}
+    trained = {each["route"] for each in json.loads(Run(run).audit.read_bytes())["bins"]}
+    assert trained == {"anchor:livonian", "livonian:anchor", "livonian:võro", "võro:livonian"}
     assert set(events(run, "validation")[0]["directions"]) == {"en:liv", "liv:en", "liv:vro", "vro:liv"}
     assert "liv:vro" in result.out and "The old directions are unchanged" not in result.out
     assert 'The directions that do not use "livonian" are unchanged' in result.out
