@@ -21,16 +21,16 @@ KEPT_KERNELS = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "
 
 
 def keeping_few_kernels() -> AbstractContextManager[None]:
-    """Each shape of a bf16 product on a CPU gets a kernel, and old ones scatter the heap over gigabytes.
+    """Limits oneDNN's cache of bf16 kernels, whose old entries scatter the heap over gigabytes.
 
-    The libraries read the variables once, at the first such product of the process.
+    The libraries read the variables once, at the first bf16 matmul of the process.
     """
     return default_variables(KEPT_KERNELS)
 
 
 @contextmanager
 def keeping_freed_memory() -> Iterator[None]:
-    """Otherwise each large temporary is mapped afresh, and the kernel zeroes it page by page.
+    """Has glibc keep freed memory, or each large temporary would be mapped and zeroed page by page.
 
     An allocator that the user has tuned is left alone.
     """
@@ -49,6 +49,6 @@ def keeping_freed_memory() -> Iterator[None]:
 
 
 def return_freed_memory() -> None:
-    """glibc by itself returns only what lies above the last block in use."""
+    """Gives freed memory back to the system. glibc alone returns only what lies above the last used block."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

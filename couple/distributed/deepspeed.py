@@ -71,7 +71,7 @@ class _Options:
         self._effects: dict[str, str] = {}
 
     def get(self, key: str, kind: Any) -> Any:
-        """None for a key that is absent or "auto"."""
+        """Returns a key's checked value, or None if it is absent or "auto"."""
         value = self.values.get(key)
         if isinstance(value, str):
             value = value.strip().lower()
@@ -152,7 +152,7 @@ def _flat(config: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 
 def _fill_from_launcher(values: dict[str, Any]) -> None:
-    """As in accelerate, the file's own values stand."""
+    """Adds the launcher's options. As in accelerate, the file's own values win."""
     for variable, value in sorted(os.environ.items()):
         key = _LAUNCH_KEYS.get(variable)
         if key and values.get(key, _AUTO) == _AUTO:
@@ -225,7 +225,7 @@ def _optimizer(options: _Options) -> None:
 
 
 def _batches(options: _Options) -> None:
-    """In DeepSpeed, a batch is a micro-batch times the accumulation steps times the processes."""
+    """Maps the batch sizes. In DeepSpeed, a batch is micro-batch times accumulation steps times processes."""
     batch, micro, passes = (options.get(key, PositiveInt) for key in (_BATCH, _MICRO_BATCH, _ACCUMULATION))
     if batch:
         options.set("sentences_per_step", batch, _BATCH)

@@ -90,7 +90,7 @@ def processes_of_command(given: int | None) -> int | None:
 
 
 def _asked_of_accelerate() -> int | None:
-    """Without --multi_gpu, `accelerate launch` starts one process. Only MASTER_ADDR hints at more."""
+    """The count that `accelerate launch` was given. Without --multi_gpu, it starts only one process."""
     if "WORLD_SIZE" in os.environ or not {"ACCELERATE_MIXED_PRECISION", "MASTER_ADDR"} <= os.environ.keys():
         return None
     import psutil
@@ -107,7 +107,7 @@ def _asked_of_accelerate() -> int | None:
 
 @cache
 def end_with(launcher: int) -> None:
-    """A worker whose launcher was killed would train on, and keep the run's folder locked."""
+    """Ends this worker when its launcher is killed, or it would train on and keep the run locked."""
 
     def watch() -> None:
         while os.getppid() == launcher:

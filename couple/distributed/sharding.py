@@ -100,7 +100,7 @@ class Sharded(Replicated):
 
     @contextmanager
     def gathered(self, system: System, route: Route) -> Iterator[None]:
-        """Decoding takes a different count of passes on each process, so none may gather by itself."""
+        """Gathers a route's weights once, since decoding takes another count of passes on each process."""
         modules = [*(system.models[name] for name in route), *system.bridges(route)]
         inner = dict.fromkeys(unit for module in modules for unit in module.modules())
         units: list[Any] = [unit for unit in inner if hasattr(unit, "unshard")]

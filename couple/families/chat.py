@@ -82,7 +82,7 @@ def _rendered(tokenizer: Any, turns: list[dict[str, Any]], **options: Any) -> st
 
 
 def _until_the_answer(asked: str, trained: str) -> str:
-    """`asked` is the prompt for generation, and `trained` what precedes the answer in a whole exchange."""
+    """The text before the answer: `asked` as rendered for generation, or `trained` as in a whole chat."""
     more = trained[len(asked) :] if trained.startswith(asked) else ""
     if more == " " or more.strip():
         return trained

@@ -66,7 +66,7 @@ class ControlTokens(BaseModel, extra="forbid", frozen=True):
 
     @property
     def languages(self) -> list[str]:
-        """Those that the model reads or writes."""
+        """The languages that the model reads or writes."""
         return list(self.reads | self.writes)
 
     @property

@@ -21,7 +21,7 @@ def is_adapted(module: Any) -> bool:
 
 
 def adapted_forward(self: Any, states: Tensor) -> Tensor:
-    """peft's own takes the input to fp32 and back, and scales and adds in passes of their own."""
+    """Runs a LoRA layer without peft's casts to fp32 and back, and its separate scaling and adding."""
     if not _is_autocast(states):
         return type(self).forward(self, states)
     rows = for_products(states).reshape(-1, self.in_features)

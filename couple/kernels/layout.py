@@ -33,7 +33,7 @@ class Layout:
         return self.split_heads(packed, 1).squeeze(1)
 
     def split_heads(self, packed: Tensor, heads: int) -> Tensor:
-        """From (tokens, heads * size) to (rows, heads, length, size)."""
+        """Unpacks (tokens, heads * size) to (rows, heads, length, size)."""
         rows, length = self.real.shape
         size = packed.shape[1] // heads
         if not self.skips_padding:
@@ -43,7 +43,7 @@ class Layout:
         )
 
     def merge_heads(self, padded: Tensor) -> Tensor:
-        """From (rows, heads, length, size) to (tokens, heads * size)."""
+        """Packs (rows, heads, length, size) to (tokens, heads * size)."""
         _, heads, _, size = padded.shape
         if not self.skips_padding:
             return padded.transpose(1, 2).reshape(-1, heads * size)

@@ -39,7 +39,7 @@ def add_adapters(net: Any, rank: int) -> None:
 
 @torch.no_grad()
 def merge_adapters(net: Any) -> None:
-    """In a network or one of its stacks. Makes each sum a new tensor.
+    """Merges the adapters of a network, or of one of its stacks, into new tensors.
 
     peft's own merge adds in place, to tensors that a body shares.
     """

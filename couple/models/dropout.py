@@ -6,7 +6,7 @@ _RATES = ("dropout", "attention_dropout", "activation_dropout", "layerdrop")
 
 
 def set_dropout(model: nn.Module, rate: float) -> None:
-    """`rate` between the sub-layers; none inside attention, and no LayerDrop. So 0 leaves nothing random."""
+    """Sets `rate` between the sub-layers, and turns all other dropout off. So 0 leaves nothing random."""
     for path, module in model.named_modules():
         in_attention = "Attention" in type(module).__name__
         if isinstance(module, nn.Dropout):
@@ -17,12 +17,12 @@ def set_dropout(model: nn.Module, rate: float) -> None:
 
 
 def has_dropout(model: nn.Module) -> bool:
-    """For decoder-only models: Llama's family has none outside attention."""
+    """True if the model has dropout outside attention, which Llama's family lacks."""
     return any(isinstance(module, nn.Dropout) for module in model.modules())
 
 
 def stop_layerdrop(model: nn.Module) -> bool:
-    """Whether there was any."""
+    """Turns LayerDrop off, and returns whether it was on."""
     dropping = [module for module in model.modules() if getattr(module, "layerdrop", 0)]
     for module in dropping:
         vars(module)["layerdrop"] = 0.0

@@ -92,7 +92,7 @@ class ModelTokenizer:
         return tuple(self.source.encode([text])[0])
 
     def _ids_before_text(self, text: str) -> Ids:
-        """A prompt's last space belongs to the next word where the tokenizer puts one there anyway."""
+        """Tokenises a prompt, without its last space if the tokenizer puts one before the next word."""
         joined, word = self._ids(text + "a"), self._ids("a")
         return joined[: -len(word)] if word and joined[-len(word) :] == word else self._ids(text)
 

@@ -14,7 +14,7 @@ from langbins.directions import Route
 
 
 def install_adapted_encoder(system: System, route: Route) -> None:
-    """For an export: where the decoder adapts the route's encoder, the body gets that one for good."""
+    """Replaces the body's encoder by the decoder's adapted one, if the route has one. It is for exports."""
     if system.adapts(route):
         body = system.models[route.encoder].net
         name = next(name for name, module in body.named_modules() if module is body.get_encoder())

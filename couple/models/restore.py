@@ -44,7 +44,7 @@ class SystemState:
 
 
 def identity(config: ModelConfig, stored: Mapping[str, Tensor]) -> str:
-    """Equal for two models whose encoders give the same states, whatever their names and bridges."""
+    """A hash that two models share if their encoders give the same states, whatever their bridges."""
     tensors = [tensor for name, tensor in stored.items() if not name.startswith(BRIDGES)]
     recipes = [recipe.model_dump_json() for recipe in config.vocabulary]
     request = config.control.prompt, config.control.usual_target

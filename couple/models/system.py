@@ -120,7 +120,7 @@ class System(nn.Module):
         return {name: parameter for name, parameter in self.own_parameters() if parameter.requires_grad}
 
     def parameters_on(self, route: Route, among: Collection[str]) -> list[str]:
-        """Those of the named parameters that a route passes through."""
+        """The parameters, of those named, that a route passes through."""
         writer = self.models[route.decoder].writer
         stacks = [half.stack for half in (self.reader(route), writer) if half]
         modules = [*stacks, *self.bridges(route), writer.net.get_output_embeddings()]
@@ -128,14 +128,14 @@ class System(nn.Module):
         return [name for name, parameter in self.own_parameters() if name in among and parameter in used]
 
     def own_parameters(self) -> Iterator[tuple[str, nn.Parameter]]:
-        """By the name that a checkpoint gives them: the model's, a dot, and the tensor's."""
+        """Yields the parameters that can train, under a checkpoint's names: MODEL.TENSOR."""
         for model_name, model in self.models.items():
             for name, parameter in model.named_parameters():
                 if name in model.parts:
                     yield f"{model_name}.{name}", parameter
 
     def note_changed(self, names: Iterable[str]) -> None:
-        """From now on these parameters differ from their source, so checkpoints must hold them."""
+        """Notes that these parameters differ from their source, so that checkpoints hold them."""
         for model, _, name in (name.partition(".") for name in names):
             self.models[model].stored.add(name)
 

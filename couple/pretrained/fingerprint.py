@@ -35,7 +35,7 @@ def files_digest(source: Source) -> str | None:
 
 
 def unchecked_files(sources: Iterable[Source | None]) -> list[str | None]:
-    """For a cache's key: the hashes of the files that no fingerprint holds to what they were."""
+    """Hashes the files of the sources that have no fingerprint, for a cache's key."""
     return [files_digest(source) for source in sources if source and not source.fingerprint]
 
 

@@ -66,7 +66,7 @@ class CTranslate2Engine:
     def generate(
         self, framing: Framing, sources: Sequence[np.ndarray], caps: Sequence[int], beams: int
     ) -> list[Output]:
-        """CTranslate2 takes one cap for a batch, so rows whose own cap matters go with their like."""
+        """CTranslate2 takes one cap for a batch, so rows that reach their own are decoded again by cap."""
         control, prefix = framing.decoder.control, framing.target.prefix
         tokens = [[self._source[index] for index in source] for source in sources]
         ends = [control.end, *control.other_ends]

@@ -110,7 +110,7 @@ def _open_export(artifact: Artifact, export: ExportDescription, group: ProcessGr
 
 
 def _open_plain(name: str, named: Sequence[Direction], offered: Sequence[Direction]) -> System:
-    """It serves its own languages or, where those are not known, the ones `offered`.
+    """Opens a plain model for its own languages or, where those are not known, the ones `offered`.
 
     One that takes a prompt can be asked for anything, so it also serves the directions that a user `named`.
     """

@@ -17,7 +17,7 @@ _SAMPLE_TOKENS = 48
 
 
 def bridge_layers(context: BuildContext, model: Configured, anchor: ModelFiles) -> int | None:
-    """None for no bridges, 0 for affine ones."""
+    """The layers of a model's bridges: None for no bridges, and 0 for affine ones."""
     bridge, width = context.spec.bridge, model.assets.width
     if model.assets.family.source_as == "text":
         if bridge != "auto":

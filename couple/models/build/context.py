@@ -77,7 +77,7 @@ class BuildContext:
         return chosen[0], chosen[1]
 
     def variety_tags(self, writes: Sequence[str]) -> dict[str, dict[str, str]]:
-        """By language and variety."""
+        """The tags of the data's varieties, by language and name."""
         names = {language: sorted(filter(None, self.texts.varieties(language))) for language in writes}
         return {
             language: {name: f"<2{language}:{name}>" for name in found}
