@@ -127,6 +127,8 @@ class Table:
     notes: list[Note]
     # The cleaning rules that were made for sentences spare a dictionary.
     is_dictionary: bool = False
+    # Which rows a correction replaces, if there are corrections.
+    replaced: np.ndarray | None = None
     # For `evaluate --by`: each row's value in that column.
     groups: Sequence[str] = ()
 

@@ -69,3 +69,19 @@ def _record(table: Table, row: int, languages: set[str]) -> dict[str, str]:
             if column.varieties and (variety := column.variety_ids[row]) >= 0:
                 record[f"{code}-dia"] = column.varieties[variety]
     return record
+
+
+def corrected(rows: Rows, corrections: Sequence[Table]) -> Rows:
+    """Gives held-out rows the texts of the last correction that shares a side with them."""
+    records = [_record(table, row, set(table.columns)) for table in corrections for row in range(len(table))]
+    places: dict[tuple[str, str], list[int]] = {}
+    for index, record in enumerate(records):
+        for side in record.items():
+            places.setdefault(side, []).append(index)
+    found = []
+    for row in rows:
+        texts = {code: text for code, text in row.items() if not code.endswith("-dia")}
+        sharing = (index for side in texts.items() for index in places.get(side, []))
+        last = max((index for index in sharing if len(texts.keys() & records[index]) > 1), default=None)
+        found.append(row if last is None else {key: records[last].get(key, old) for key, old in row.items()})
+    return found

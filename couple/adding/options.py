@@ -50,6 +50,8 @@ class Addition:
     dictionaries: Sequence[Corpus] = ()
     monolingual: Sequence[Corpus] = ()
     effort: Effort = Effort.normal
+    # Those of `data` that replace older translations.
+    corrections: Sequence[Corpus] = ()
 
 
 @dataclass(frozen=True)

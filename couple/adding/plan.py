@@ -8,7 +8,7 @@ from pathlib import Path
 from couple.adding.base import Base
 from couple.adding.corpus import Reading, same_files
 from couple.adding.dictionary import is_word_list, with_languages
-from couple.adding.holdout import Rows, held_out, scored
+from couple.adding.holdout import Rows, corrected, held_out, scored
 from couple.adding.options import Addition, Effort
 from couple.adding.previous import Previous
 from couple.adding.recipe import Recipe
@@ -37,7 +37,7 @@ class _Plan:
     rounds: list[Round]
     # By file name: the rows that are held out, now and by the runs that it improves.
     held: dict[str, Rows]
-    copies: dict[str, str]
+    copies: dict[str, Rows]
 
 
 def write_spec(addition: Addition, run: Run, store: Store) -> list[Round]:
@@ -56,9 +56,12 @@ def write_spec(addition: Addition, run: Run, store: Store) -> list[Round]:
     for direction in (*plan.recipe.directions, *plan.recipe.taught):
         require_tokenizer(direction.target)
     _announce(plan.recipe, run, plan.rounds)
-    files = plan.copies | stored_files(addition, base, plan.rounds, store)
-    for name, rows in plan.held.items():
-        files[name] = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    files = stored_files(addition, base, plan.rounds, store)
+    corrections = [each.table for each in plan.recipe.data if each.corpus in addition.corrections]
+    for name, rows in (plan.copies | plan.held).items():
+        files[name] = "".join(
+            json.dumps(row, ensure_ascii=False) + "\n" for row in corrected(rows, corrections)
+        )
     with run.claimed():
         write_inputs(inputs, files)
     for name, rows in plan.held.items():
@@ -123,13 +126,13 @@ def _read(corpora: Sequence[Corpus], addition: Addition, base: Base, store: Stor
     return [Reading.of(corpus, addition.language, base.usual_code, store) for corpus in corpora]
 
 
-def _with_earlier_data(data: Data, earlier: Data, inputs: Path) -> tuple[Data, dict[str, str]]:
+def _with_earlier_data(data: Data, earlier: Data, inputs: Path) -> tuple[Data, dict[str, Rows]]:
     """Adds the corpora of an improved run. Also returns, by file name, the rows that were held out for it."""
     valid: list[CorpusSpec] = []
-    copies: dict[str, str] = {}
+    copies: dict[str, Rows] = {}
     for corpus in earlier.valid:
         if (path := Path(corpus.path or "")).match(f"{INPUTS}/valid*.jsonl"):
-            copies[name := _valid_name(len(copies))] = path.read_text(encoding="utf-8")
+            copies[name := _valid_name(len(copies))] = list(map(json.loads, path.read_bytes().splitlines()))
             valid.append(corpus.with_values(path=str(inputs / name)))
         else:
             valid.append(corpus)

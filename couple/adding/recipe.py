@@ -111,6 +111,8 @@ class Recipe:
         for reading in readings:
             if directions := self._corpus_directions(reading.table):
                 entry = reading.entry({code for direction in directions for code in direction})
+                if reading.corpus in self.addition.corrections:
+                    entry = entry.with_values(corrections=True)
                 yield entry.with_values(directions=list(map(str, directions)))
 
     def _require_possible(self) -> None:

@@ -76,6 +76,7 @@ def _options(addition: Addition, base: Base, store: Store) -> dict[str, Any]:
     """What a resume must repeat. The other corpora's text is compared by the round that goes on."""
     monolingual = [monolingual_reading(each, addition.language, base, store) for each in addition.monolingual]
     corpora = {"data": addition.data, "valid": addition.valid, "dictionary": addition.dictionaries}
+    corpora |= {"corrections": addition.corrections}
     return {
         "language": addition.language,
         "like": addition.like,

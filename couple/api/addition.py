@@ -1,4 +1,4 @@
-"""`add_language`."""
+"""The public function `add_language`."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -32,9 +32,10 @@ from langbins.errors import InputError
 def add_language(
     model: AnyPath,
     language: str,
-    data: Paths,
-    output: AnyPath,
+    data: Paths = (),
+    output: AnyPath | None = None,
     *,
+    corrections: Paths | None = None,
     like: str | None = None,
     method: Literal["derive", "new", "finetune", "lora"] | None = None,
     valid: Paths = (),
@@ -42,6 +43,8 @@ def add_language(
     monolingual: Paths | None = None,
     effort: Literal["quick", "normal", "best"] = "normal",
     teach: Names | None = None,
+    license: str | None = None,
+    credit: str | None = None,
     languages: Names | None = None,
     columns: Columns | None = None,
     encoding: str | None = None,
@@ -64,10 +67,15 @@ def add_language(
     from langbins.languages import canonical
 
     at_least_one("stop_after", stop_after)
+    if output is None:
+        raise InputError("add_language needs `output`, the folder for the run.")
+    if not (data or corrections):
+        raise InputError("There is nothing to learn from. Give --data, or --corrections to improve a run.")
+    better = as_corpora(corrections or (), languages, columns, encoding)
     addition = Addition(
         Artifact.named(as_names(model)[0], as_locations(models)).as_base(),
         canonical(language),
-        as_corpora(data, languages, columns, encoding),
+        [*as_corpora(data, languages, columns, encoding), *better],
         as_corpora(valid, languages, columns, encoding),
         like and canonical(like),
         Method(method) if method else None,
@@ -77,6 +85,7 @@ def add_language(
         # One by one, since files in two languages are no translations of each other here.
         [one for name in as_names(monolingual or ()) for one in as_corpora(name, None, None, encoding)],
         Effort(effort),
+        better,
     )
     run = Run(Path(output))
     if Path(model).exists() and Path(model).resolve().is_relative_to(run.path.resolve()):
@@ -86,6 +95,7 @@ def add_language(
     from couple.adding.plan import write_spec
     from couple.adding.result import finished_result
     from couple.adding.rounds import Round
+    from couple.adding.terms import with_terms
     from couple.adding.training import train_rounds
     from couple.distributed.group import ProcessGroup
     from couple.prepare.corpora import open_store
@@ -97,6 +107,7 @@ def add_language(
         rounds = group.on_first(lambda: list(map(asdict, write_spec(addition, run, store))))
         again = "the same command again" + (", without --stop-after" if stop_after else "")
         options = TrainOptions(stop_after, device, as_path(cache), addition.model.locations, again)
-        if not train_rounds([Round(**each) for each in rounds], options, group):
+        planned = [with_terms(Round(**each), addition, license, credit) for each in rounds]
+        if not train_rounds(planned, options, group):
             return AddedLanguage(run.path, finished=False)
         return finished_result(addition, run, store, group)

@@ -20,10 +20,15 @@ def add_language(
         ),
     ],
     language: Annotated[str, typer.Option(metavar="L", help="The language to add, as a code or a name.")],
-    data: Annotated[
-        list[str], typer.Option(metavar="FILE...", help="Translations, and monolingual text, in any format.")
-    ],
     output: Annotated[Path, typer.Option(metavar="RUN", help="The run's folder.")],
+    data: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE...", help="Translations, and monolingual text, in any format."),
+    ] = None,
+    corrections: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE...", help="Translations that replace the old ones of their sentences."),
+    ] = None,
     like: Annotated[
         str | None, typer.Option(metavar="L", help="A related language of the model's, to start from.")
     ] = None,
@@ -51,6 +56,10 @@ def add_language(
         str | None,
         typer.Option(metavar="L,L", help="Also train into these languages, on the model's own translations."),
     ] = None,
+    license: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The licence of these files, for the model card.")
+    ] = None,
+    credit: Annotated[str | None, typer.Option(metavar="TEXT", help="Who made them, for the card.")] = None,
     languages: options.Languages = None,
     columns: options.Columns = None,
     encoding: options.Encoding = None,
@@ -66,8 +75,9 @@ def add_language(
     result = couple.add_language(
         model,
         language,
-        data,
+        data or [],
         output,
+        corrections=corrections,
         like=like,
         method=method.value if method else None,
         valid=valid or [],
@@ -75,6 +85,8 @@ def add_language(
         monolingual=monolingual,
         effort=effort.value,
         teach=teach,
+        license=license,
+        credit=credit,
         languages=languages,
         columns=columns,
         encoding=encoding,

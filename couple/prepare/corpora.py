@@ -6,11 +6,13 @@ from pathlib import Path
 
 from couple.progress import report
 from couple.spec import defaults
+from couple.spec.changes import TERMS
 from couple.spec.schema import Clean, CorpusSpec
 from langbins.corpus import Corpus
 from langbins.formats import from_arguments
 from langbins.store import Store
 from langbins.store.cleaning import Cleaning
+from langbins.store.corrections import with_replaced
 from langbins.table import Table, digest
 
 
@@ -42,11 +44,19 @@ def read_corpora(specs: Sequence[CorpusSpec], store: Store, cleaning: Cleaning) 
     ]
 
 
+def with_corrections(train: Sequence[Entry]) -> list[Entry]:
+    """Marks the rows that the corpora with `corrections` replace."""
+    corrections = [entry.table for entry in train if entry.spec.corrections]
+    return [replace(entry, table=with_replaced(entry.table, corrections)) for entry in train]
+
+
 def _corpora(specs: Sequence[CorpusSpec]) -> list[tuple[CorpusSpec, Corpus]]:
     """Paths with the same options go together, so that ["train.en", "train.de"] is one aligned corpus."""
     groups: dict[object, list[CorpusSpec]] = {}
     for index, spec in enumerate(specs):
-        groups.setdefault(spec.model_dump_json(exclude={"path"}) if spec.path else index, []).append(spec)
+        groups.setdefault(spec.model_dump_json(exclude={"path", *TERMS}) if spec.path else index, []).append(
+            spec
+        )
     found = []
     for group in groups.values():
         spec = group[0]

@@ -21,7 +21,7 @@ from couple.models.routing import Router
 from couple.models.system import System
 from couple.prepare.aligned_start import start_from_alignments
 from couple.prepare.bins import Binner
-from couple.prepare.corpora import Entry, cleaning_of, open_store, read_corpora
+from couple.prepare.corpora import Entry, cleaning_of, open_store, read_corpora, with_corrections
 from couple.prepare.machine_text import with_machine_text
 from couple.prepare.resolve import resolve
 from couple.prepare.shortlists import listed_rows
@@ -174,7 +174,9 @@ def prepare(
     spec = with_locations(spec, locations)
     store, cleaning = open_store(cache), cleaning_of(spec.data.clean)
     train, valid = (read_corpora(specs, store, cleaning) for specs in (spec.data.train, spec.data.valid))
-    train = with_machine_text(train, spec, store, group, locations, saved.folder if saved else None)
+    train = with_machine_text(
+        with_corrections(train), spec, store, group, locations, saved.folder if saved else None
+    )
     if saved:
         system = restore(saved)
     else:

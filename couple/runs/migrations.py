@@ -19,6 +19,7 @@ from langbins.table import digest
 # What format 1 did where a spec lacks the key.
 SPEC_1: dict[str, Any] = {
     **{f"data.{use}.*.{key}": None for use in ("train", "valid") for key in ("license", "credit")},
+    **{f"data.{use}.*.corrections": False for use in ("train", "valid")},
     "models.*.derive.adapt_encoder": False,
     "training.copy_labels": False,
 }

@@ -151,6 +151,7 @@ class CorpusSpec(Section):
     weight: Rate = 1.0
     limit: Count | None = None
     dictionary: bool = False
+    corrections: bool = False
     translate: MachineSide | None = None
     license: str | None = None
     credit: str | None = None

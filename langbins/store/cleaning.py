@@ -97,6 +97,8 @@ def _rules(
     """Each rule that is switched on: its reason, and which of the table's rows pass it."""
     source, target = (table.columns[language] for language in direction)
     paired = source.present & target.present
+    if table.replaced is not None:
+        yield "replaced by a correction", ~table.replaced
     if cleaning.empty:
         yield "empty side", paired
     if cleaning.max_characters is not None and not table.is_dictionary:

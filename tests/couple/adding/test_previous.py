@@ -173,3 +173,24 @@ def test_a_refusal_names_a_way_that_is_open(livonian, tmp_path, language, method
         remedy
         in add(livonian[0], language, tmp_path / "run", "--data", data, "--method", method, status=2).err
     )
+
+
+def test_corrections_replace_old_rows_and_the_card_credits_them(livonian, tmp_path):
+    first, run = livonian[0], tmp_path / "run"
+    held = [json.loads(line) for line in (first / "inputs/valid.jsonl").read_text("utf-8").splitlines()]
+    trained = [line for line in lines("en", 10) if line not in {row["en"] for row in held}][:3]
+    rows = zip([*trained, held[0]["en"]], lines("cs", 70)[60:], strict=False)
+    path = tmp_path / "better.jsonl"
+    path.write_text("".join(json.dumps({"en": en, "liv": liv}) + "\n" for en, liv in rows), encoding="utf-8")
+
+    add(first, "liv", run, "--corrections", path, "--stop-after", 1)
+    before, after = (json.loads((each / "audit.json").read_bytes()) for each in (first, run))
+    assert [each["rows"] for each in after["bins"]] == [each["rows"] for each in before["bins"]]
+    assert "replaced by a correction" in {drop["reason"] for drop in after["drops"]}
+    now = [json.loads(line) for line in (run / "inputs/valid.jsonl").read_text("utf-8").splitlines()]
+    assert now == [held[0] | {"liv": lines("cs", 70)[63]}, *held[1:]]
+
+    assert "cannot be resumed" in add(first, "liv", run, "--data", path, status=2).err
+    add(first, "liv", run, "--corrections", path, "--license", "cc-by-4.0", "--credit", "A club")
+    card = (api.export(run, tmp_path / "pack") / "README.md").read_text(encoding="utf-8")
+    assert "| memory.tsv | not stated | - |\n| better.jsonl | cc-by-4.0 | A club |" in card
