@@ -56,7 +56,7 @@ class AccessKey(NamedTuple):
 
 
 def _matches(parts: list[Part], pattern: regex.Pattern[str]) -> list[tuple[int, regex.Match[str]]]:
-    """Those outside of placeholders, tags and addresses, each with the number of its part."""
+    """Finds a pattern outside of placeholders, tags and addresses, and says in which part."""
     return [
         (at, found)
         for at, part in enumerate(parts)

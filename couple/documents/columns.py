@@ -89,7 +89,7 @@ def _only_text(job: Job, grid: Grid) -> tuple[int, int] | None:
 
 
 def _with_header(grid: Grid, column: int) -> tuple[int, int]:
-    """A first row that names no language and no usual column is translated like the others."""
+    """Returns the header's row and the column. A first row without a known name is no header."""
     row, cells = next(iter(header_rows(grid).items()))
     is_header = any(
         names.column_language(c) or is_role(c) or fold(c) in names.BOOKKEEPING for c in cells.values()

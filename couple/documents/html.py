@@ -150,7 +150,7 @@ class HtmlReader:
 
     @contextmanager
     def paragraph(self) -> Iterator[None]:
-        """A paragraph of Markdown, whose end closes the elements that were opened in it."""
+        """Closes, at the end of a Markdown paragraph, the elements that were opened in it."""
         depth = len(self._open)
         yield
         del self._open[depth:]
@@ -256,14 +256,14 @@ def _is_handle(following: str) -> bool:
 
 
 def _own_value(option: Token) -> list[Edit]:
-    """A form sends the text of an option that has no value, so the source's text becomes its value."""
+    """Gives an option its source text as its value, since a form sends the text of one that has none."""
     parts = _text_parts(" ".join(option.following[: masked(option.following + "<").index("<")].split()))
     value, end = write(parts, lambda text: escape(text).replace('"', "&quot;")), len(option.source) - 1
     return [Edit(end, end, lambda: f' value="{value}"')] if has_letters(text_of(parts)) else []
 
 
 def _joined(parts: list[Part]) -> list[Part]:
-    """A block's parts. An icon before or after its words is no word of the sentence."""
+    """Joins a block's word codes, and hides an icon that stands before or after its sentence."""
     parts = join_words(parts)
     words = [part for part in parts if role_of(part) is Role.WORD or text_of([part]).strip()]
     for part in words[:1] + words[-1:]:
@@ -273,7 +273,7 @@ def _joined(parts: list[Part]) -> list[Part]:
 
 
 def join_words(parts: list[Part]) -> list[Part]:
-    """One code for each run of WORD codes, such as `<code>`, its text and `</code>`."""
+    """Makes one code of each run of WORD codes, such as `<code>`, its text and `</code>`."""
     joined: list[Part] = []
     for is_word, group in groupby(parts, lambda part: role_of(part) is Role.WORD):
         run = list(group)

@@ -59,7 +59,7 @@ class Job:
             raise self.unrelated(str(error).partition(". ")[0]) from None
 
     def require_related(self, shared: int, total: int, what: str) -> None:
-        """An earlier output may have entries that the document has lost since, but not mostly such."""
+        """Refuses an existing output if most of its entries are not in the document."""
         if 2 * shared < total:
             raise self.unrelated(f"{total - shared:,} of its {total:,} {what} are not in the document")
 

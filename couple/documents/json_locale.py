@@ -69,7 +69,7 @@ def _check_existing(job: Job, document: Any, old: Any) -> None:
 
 
 def _children(value: Any) -> dict[Any, Any]:
-    """A list's items go by their `id`, or else by their places."""
+    """Returns an object's members, or a list's items by their `id` or else their place."""
     if isinstance(value, list):
         ids = ((item.get("id") if isinstance(item, dict) else None, item) for item in value)
         named = {name: item for name, item in ids if isinstance(name, str)}
@@ -78,7 +78,7 @@ def _children(value: Any) -> dict[Any, Any]:
 
 
 def _paths(value: Any) -> Iterator[tuple[str, ...]]:
-    """Those of the values, without ARB's notes. A message's plural forms count as one."""
+    """Yields the path of each value, without ARB's notes. A message's plural forms count as one."""
     if not isinstance(value, dict | list):
         yield ()
     for key, child in _children(value).items():
@@ -87,7 +87,7 @@ def _paths(value: Any) -> Iterator[tuple[str, ...]]:
 
 
 def _merged(old: Any, new: Any) -> Any:
-    """`old`, with what it lacks of `new`."""
+    """Adds to `old` what it lacks of `new`."""
     if type(old) is not type(new) or not isinstance(old, dict | list):
         return new if _is_missing(old) else old
     whole = dict(_children(old))
@@ -127,7 +127,7 @@ class _Reader:
         )
 
     def edits(self, value: Any, is_text: bool, old: Any) -> Iterator[Edit]:
-        """`old` is what an earlier output has in the value's place."""
+        """Adds a value's strings to the batch, but for those that `old`, an earlier output's value, has."""
         if isinstance(value, _Object):
             yield from self._members(value, is_text, _children(old))
         elif isinstance(value, list):
@@ -202,7 +202,7 @@ class _Reader:
 
 
 def _is_plural(stem: str, texts: dict[str, str]) -> bool:
-    """`gender_other` alone is a key like any other."""
+    """Tells plural forms from a key such as `gender_other`."""
     if stem + "other" not in texts:
         return False
     return stem + "one" in texts or "count" in "".join(re.findall(r"\{[^{}]*\}", texts[stem + "other"]))

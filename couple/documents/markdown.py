@@ -74,7 +74,7 @@ class _Reader:
             yield Edit(start, end, writer)
 
     def _with_anchor(self, writer: Writer, source: str, slug: str) -> Writer:
-        """A heading's anchor is made from its words, so one that is linked to keeps the old as an id."""
+        """Gives a heading that is linked to its old anchor as an id, since its words change."""
         name = self._fragments.get(_letters(slug))
         if not name or re.search(r"\{[#:]|<a ", source):
             return writer
@@ -145,7 +145,7 @@ class _Reader:
         return written
 
     def _add_title(self, tail: str) -> Writer:
-        """The end of a link, `](address "title")`."""
+        """Adds the title in the end of a link, `](address "title")`, to the batch."""
         if not (title := _TITLE.search(tail)):
             return lambda: tail
         segment = self._job.segments.add([title[0]])
@@ -185,7 +185,7 @@ def _placed(writer: Writer, content: str, source: str, margin: str) -> str:
 
 
 def _letters(anchor: str) -> str:
-    """Site generators differ in what they keep of a heading's accents and punctuation."""
+    """Reduces an anchor to its plain letters, since site generators differ in what else they keep."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", anchor).lower()))
 
 
@@ -202,7 +202,7 @@ def _emphasis(part: Part) -> str | None:
 
 
 def _write(parts: list[Part], style: int) -> str:
-    """Style 0 has the source's marks of emphasis, 1 has asterisks, and 2 has HTML tags and no wrapping."""
+    """Writes Markdown. Emphasis has the source's marks in style 0, asterisks in 1, and HTML tags in 2."""
     text = ""
     for part in parts:
         if isinstance(part, str):

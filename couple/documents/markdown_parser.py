@@ -88,7 +88,7 @@ class Blocks(list[Token]):
 
 
 def _box(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """A marker with a title, and blocks that are indented under it. The admonition plugin lacks tabs."""
+    """Parses a MkDocs admonition or tab, with its indented blocks. The admonition plugin lacks tabs."""
     found = _BOX.fullmatch(state.src, state.bMarks[line] + state.tShift[line], state.eMarks[line])
     if not found or is_code_block(state, line):
         return False
@@ -157,5 +157,5 @@ def _with_source(rule: RuleFuncInlineType) -> RuleFuncInlineType:
 
 
 def _tail(source: str, label: str) -> str:
-    """`[manual]` names its address by its own text. Once that is translated, it has to be `[...][manual]`."""
+    """Turns the end of `[manual]` into `][manual]`, so that the link keeps its address when translated."""
     return f"][{label}]" if source in ("]", "][]") else source

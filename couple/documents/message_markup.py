@@ -52,7 +52,7 @@ def is_literal(text: str) -> bool:
 
 
 def with_markup(parts: list[Part]) -> list[Part]:
-    """Markup may reach over a code, as in `**{count} files**`, so each code is one character meanwhile."""
+    """Makes codes of a message's markup, which may reach over other codes, as in `**{count} files**`."""
     own = codes(parts)
     text = "".join(part.replace(_CODE, "") if isinstance(part, str) else _CODE for part in parts)
     result: list[Part] = []

@@ -68,7 +68,7 @@ def add_form(job: Job, singular: str, plural: str, form: Form, forms: int, diale
 
 
 def without_new_tags(translation: str, source: str) -> str:
-    """A program may show its messages as HTML, so a tag that the source lacks gets look-alike brackets."""
+    """Gives look-alike brackets to any tag that the source lacks, since a program may show it as HTML."""
     own = {tag.casefold() for tag in _TAG.findall(source)}
 
     def checked(match: re.Match[str]) -> str:

@@ -89,7 +89,7 @@ class Passage:
         self.text = self._clean(text)
 
     def _tidy(self, match: re.Match[str]) -> str:
-        """A tag that the text itself had stays text, and one that the model made up is dropped."""
+        """Normalises an output's tag. One that was text in the source stays, and a made-up one goes."""
         tag = _normal(match)
         return tag if tag in self._codes else match[0] if tag in self._literal else ""
 
@@ -109,7 +109,7 @@ def _normal(match: re.Match[str]) -> str:
 
 
 def _outline(parts: list[Part]) -> dict[Code, object] | None:
-    """What a translation must keep of the codes: each once, and each span nested and filled as it was."""
+    """Describes what a translation must keep: each code once, and each span nested and filled as it was."""
     outline: dict[Code, object] = {}
     partners, stack, size = pairs(parts), list[tuple[Code, int]](), 0
     for part in parts:

@@ -113,7 +113,7 @@ class _Catalog:
         return next(found, Dialect.UNKNOWN)
 
     def fuzzy_flag(self, line: int) -> Edit:
-        """gettext reads only an entry's last line of flags, which stands above the `#|` lines."""
+        """Marks an entry as fuzzy in its last line of flags, the only one that gettext reads."""
         at = line - 1
         for above in self._comments(line):
             if (comment := self._lines[above].strip()).startswith("#,"):
@@ -183,7 +183,7 @@ def _header(job: Job, header: str, found: list[polib.POEntry]) -> tuple[str, lis
 
 
 def _locale_name(language: str) -> str:
-    """gettext's spelling: `pt_BR`, `sr@latin`."""
+    """Spells a language as gettext does: `pt_BR`, `sr@latin`."""
     name = language.replace("-", "_")
     for script, modifier in (("_Latn", "@latin"), ("_Cyrl", "@cyrillic")):
         name = name.replace(script, "") + modifier if script in name else name

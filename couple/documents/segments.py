@@ -120,7 +120,7 @@ def _parts(pieces: list[Part | Passage]) -> list[Part]:
 
 
 def _between_codes(passage: Passage) -> list[Part | Passage]:
-    """The passage with each stretch of text on its own, which no output can make invalid."""
+    """Cuts a passage at every code, so that no output can make it invalid."""
     return [piece for part in passage.source for piece in _trimmed([part], {})]
 
 
@@ -149,7 +149,7 @@ def _menu_items(parts: list[Part]) -> Iterator[list[Part]]:
 
 
 def _balanced(parts: list[Part], roles: dict[Code, Role]) -> Iterator[Part | Passage]:
-    """A span that crosses a wall, or is never closed, cannot be sent whole. So its ends are walls too."""
+    """Makes passages of a stretch. It cuts at the ends of any span that is not whole in it."""
     partners = pairs(parts)
     lone = {code for code in codes(parts) if code.role in (Role.OPEN, Role.CLOSE) and code not in partners}
     if lone and len(parts) > 1:
@@ -172,7 +172,7 @@ def _cut(parts: list[Part], walls: set[Code]) -> Iterator[list[Part]]:
 
 
 def _roles(parts: list[Part]) -> dict[Code, Role]:
-    """What each break turns out to be, given the text on both sides of it."""
+    """Decides for each line break whether a sentence runs over it."""
     roles, before, waiting = {}, "", list[Code]()
     for part in parts:
         if isinstance(part, Code) and part.role in _BREAKS:
@@ -202,7 +202,7 @@ def _empty_spans(parts: list[Part], partners: dict[Code, Code]) -> Iterator[Code
 
 
 def _trimmed(parts: list[Part], roles: dict[Code, Role]) -> list[Part | Passage]:
-    """The passage, between the spaces and codes at its edges, which the model need not see."""
+    """Splits off the spaces and codes at a passage's edges, which the model need not see."""
     if not any(isinstance(part, str) and has_letters(part) for part in parts):
         return list(parts)
     partners, start, end = pairs(parts), 0, len(parts)

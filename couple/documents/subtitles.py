@@ -27,7 +27,7 @@ _TIMING = re.compile(rf"^[ \t]*{_TIME}[ \t]*--?>[ \t]*{_TIME}.*\n?", re.MULTILIN
 _NEXT_NUMBER = re.compile(r"(?:\A|\n)[ \t\ufeff]*\d+[ \t]*\n+\Z")
 _TAG = re.compile(r"<(/?)([a-zA-Z]+)[^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}")
 _SPEAKER = re.compile(r"\s*(?:[-–—‐](?!\d)|>>|[♩♪♫♬]+)\s*")
-_NOTES = re.compile(r"\s?[♩♪♫♬]+\s*\Z")
+_NOTES = re.compile(r"\s?(?<![♩♪♫♬])[♩♪♫♬]++\s*+\Z")
 _OPENING_DOTS = re.compile(r"\s*(?:\.{2,}|…) ?")
 _CLOSING_DOTS = re.compile(r" ?(?:\.{2,4}|…)\s*\Z")
 _NEW_TURN = re.compile(r"\s*(?:[\[(]|[A-Z][A-Z .]+:)")
@@ -60,7 +60,7 @@ def translate(job: Job) -> bytes:
     texts: dict[_Cue, str] = {}
     for group, segment in zip(groups, segments, strict=True):
         if segment.changed:
-            texts.update(zip(group, _texts(segment.parts, is_vtt), strict=True))
+            texts.update(zip(group, _texts(segment.parts, group, is_vtt), strict=True))
     for repeat, first in repeats.items():
         if first in texts:
             has_tags = _TAG.search(file.text, repeat.start, repeat.end)
@@ -153,7 +153,7 @@ def _groups(cues: list[_Cue]) -> Iterator[list[_Cue]]:
 
 
 def _parts(group: list[_Cue]) -> Iterator[Part]:
-    """The cues as one paragraph. A code without a value is the end of a cue."""
+    """Joins cues into one paragraph. A code without a value is the end of a cue."""
     previous, voice = "", ""
     for cue, following in zip(group, [*group[1:], None], strict=True):
         _hide_outer_tags(cue)
@@ -174,7 +174,7 @@ def _parts(group: list[_Cue]) -> Iterator[Part]:
 
 
 def _hide_outer_tags(cue: _Cue) -> None:
-    """Tags around whole lines stay with their lines, whichever words end up there."""
+    """Hides the tags around whole lines, so that they stay with their lines."""
     inner: set[Code] = set()
     for line in cue.lines:
         filled = [index for index, part in enumerate(line) if isinstance(part, str) and part.strip()]
@@ -199,7 +199,7 @@ def _with_edge(
     )
 
 
-def _texts(parts: list[Part], is_vtt: bool) -> list[str]:
+def _texts(parts: list[Part], group: list[_Cue], is_vtt: bool) -> list[str]:
     cues: list[list[Part]] = [[]]
     for part in parts:
         if isinstance(part, Code) and part.value is None:
@@ -207,9 +207,9 @@ def _texts(parts: list[Part], is_vtt: bool) -> list[str]:
         else:
             cues[-1].append(part)
     texts: list[str] = []
-    for cue in cues:
+    for cue, source in zip(cues, group, strict=True):
         # With fewer words than cues, the last words stay on the screen.
-        if texts and not text_of(cue).strip():
+        if texts and not text_of(cue).strip() and any(map(str.isalnum, source.text)):
             texts.append(texts[-1])
         else:
             text = write(merged(cue), lambda text: _escape(text, is_vtt))
@@ -218,7 +218,7 @@ def _texts(parts: list[Part], is_vtt: bool) -> list[str]:
 
 
 def _escape(text: str, is_vtt: bool) -> str:
-    """What a player would take for a time, or in SRT for a tag, has no escape, and gets look-alike signs."""
+    """Escapes a cue's text. Times, and tags in SRT, have no escape, and get look-alike signs."""
     text = re.sub(r"\d+:\d\d(?::\d\d)?(?:[,.]\d\d|(?= *--?>))", lambda time: time[0].replace(":", "∶"), text)
     if is_vtt:
         return html.escape(text, quote=False)

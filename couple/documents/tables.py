@@ -13,6 +13,7 @@ from couple.documents.job import Job
 from langbins.formats import review
 from langbins.formats.columns import fold
 from langbins.languages import english_name
+from langbins.store.cleaning import normalise
 
 _FORMULA = re.compile(r"=[A-Za-z$][\w$.]*(?:[-+*/&(!]|\Z)")
 
@@ -61,13 +62,15 @@ def _compared(
         places = {column: named[fold(cell)] for column, cell in grid[header].items() if fold(cell) in named}
     unmatched = defaultdict[str, deque[Mapping[int, str]]](deque)
     for row in (row for number, row in old.items() if number > old_header and places[source] in row):
-        unmatched[row[places[source]].strip()].append(row)
+        unmatched[normalise(row[places[source]])].append(row)
     total, added, differing = sum(map(len, unmatched.values())), [], 0
     for row in (row for number, row in grid.items() if number > header and source in row):
         moved = {places[column]: cell for column, cell in row.items() if column in places}
-        if twins := unmatched.get(row[source].strip()):
+        if twins := unmatched.get(normalise(row[source])):
             twin = twins.popleft()
-            differing += any(twin.get(column, "").strip() != cell.strip() for column, cell in moved.items())
+            differing += any(
+                normalise(twin.get(column, "")) != normalise(cell) for column, cell in moved.items()
+            )
         else:
             added.append(moved)
     job.require_related(total - sum(map(len, unmatched.values())), total or len(old) - (header >= 0), "rows")
@@ -79,7 +82,7 @@ def _compared(
 
 
 def _plan(job: Job, grid: Grid, header: int, source: int, free: int) -> Plan:
-    """`free` is the first column that a new one may take."""
+    """Adds a table's untranslated cells to the batch. New columns begin at `free`."""
     titles = dict(grid.get(header, {}))
     if (target := target_column(job, grid, header, source)) is None:
         target, free = free, free + 1

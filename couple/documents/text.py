@@ -65,7 +65,7 @@ def splice(text: str, edits: Iterable[Edit]) -> str:
 
 
 def lines(text: str) -> list[Part]:
-    """Plain text, in which a line break ends the sentence unless that plainly goes on."""
+    """Makes codes of plain text's line breaks. One ends the sentence unless that plainly goes on."""
 
     def code(match: re.Match[str]) -> Code:
         text = match.string

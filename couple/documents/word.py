@@ -96,7 +96,7 @@ def _run(style: Element | None, child: Element) -> Element:
 
 
 def _add_twins(properties: Element, is_rtl: bool) -> None:
-    """Right-to-left text takes its weight, slant, size and font from properties of its own."""
+    """Copies weight, slant, size and font to the properties that text of the other direction uses."""
     for name in ("w:b", "w:i", "w:sz"):
         has, needs = (name, name + "Cs") if is_rtl else (name + "Cs", name)
         if (given := properties.find(qn(has))) is not None and properties.find(qn(needs)) is None:

@@ -110,7 +110,7 @@ def _with_fields(items: Iterator[_Item]) -> list[_Item]:
 
 
 def _field(items: list[_Item]) -> _Item:
-    """Word computes a field's text anew, so only a link's is translated."""
+    """Makes one item of a field. Word computes a field's text anew, so only a link's is translated."""
     pieces = tuple(piece for item in items for piece in item.pieces)
     kinds = [item.kind for item in items]
     if "separate" not in kinds:  # such as an index entry
@@ -151,7 +151,7 @@ def _with_spans(items: list[_Item]) -> tuple[Element | None, list[Part]]:
 
 
 def _look(style: Element | None) -> object:
-    """What run properties show, as a value to compare."""
+    """Reduces run properties to what a reader sees, as a value to compare."""
     look = []
     for element in [] if style is None else style.iterdescendants():
         attributes = tuple(sorted(pair for pair in element.attrib.items() if pair[0] not in _INVISIBLE))

@@ -63,7 +63,7 @@ def _read(job: Job) -> _Book:
 
 
 def _grid(job: Job, sheet: Any) -> Grid:
-    """Formulas, numbers and dates fill their cells, but are no text to translate."""
+    """Reads a sheet's filled cells, and marks formulas, numbers and dates as no text."""
     grid: dict[int, dict[int, str]] = {}
     characters = 0
     with sheet._get_source() as source:
@@ -105,7 +105,7 @@ def _fill(sheet: Element, plan: Plan) -> None:
 
 
 def _write_cell(row: Element, number: int, at: int, text: str, plan: Plan) -> None:
-    """An inline string is text whatever it begins with. A translation may take its source's style."""
+    """Writes a number, or an inline string, which is never taken for a formula."""
     cells, column = {}, -1
     for cell in row.iterfind(_MAIN + "c"):
         column = coordinate_to_tuple(cell.get("r"))[1] - 1 if cell.get("r") else column + 1

@@ -213,7 +213,7 @@ def _parts(element: Element, has_choices: bool) -> Iterator[Part]:
 
 
 def _text_parts(text: str | None, has_choices: bool) -> Iterator[Part]:
-    """Angular writes elements inside ICU messages. Each option of those is translated where it stands."""
+    """Splits a text at its line breaks and its ICU syntax, in which Angular writes elements."""
     parts = (
         split(text or "", _ICU_SYNTAX, lambda match: Code(Role.WALL, match[0]))
         if has_choices
@@ -224,7 +224,7 @@ def _text_parts(text: str | None, has_choices: bool) -> Iterator[Part]:
 
 
 def _name(node: Element) -> str:
-    """Empty for a comment or a processing instruction."""
+    """Returns a node's local name, which is empty for a comment or a processing instruction."""
     return node.tag.rpartition("}")[2] if isinstance(node.tag, str) else ""
 
 

@@ -43,7 +43,7 @@ def _units(file: Element) -> Iterator[tuple[str, Element]]:
 
 
 def _text(unit: Element, side: str) -> str:
-    """Without suggestions, and however a person has cut it into segments."""
+    """Returns a unit's source or target text, however it is cut into segments."""
     own = unit.xpath(
         "(.|*[local-name()='segment' or local-name()='ignorable'])/*[local-name()=$side]", side=side
     )
@@ -58,7 +58,7 @@ def _standing_alone(unit: Element) -> Element:
 
 
 def _with_note(unit: Element, earlier: Element) -> Element:
-    """The translation of the old source no longer fits, but is somebody's work."""
+    """Keeps the translation of a unit's earlier source as a note, since it is somebody's work."""
     if translation := _text(earlier, "target"):
         namespace, parent = unit.tag.removesuffix(name := etree.QName(unit).localname), unit
         if name == "unit" and (parent := unit.find("{*}notes")) is None:

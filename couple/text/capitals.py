@@ -16,7 +16,7 @@ def is_in_capitals(tokens: list[Token]) -> bool:
 
 
 def in_ordinary_case(tokens: list[Token], language: str, spared: Collection[str]) -> list[Token]:
-    """Only the first word keeps its capital. Words with digits, such as MP3, and the `spared` stay."""
+    """Lowers all but the first letter. Words with digits, such as MP3, and the `spared` stay."""
     first = next(index for index, token in enumerate(tokens) if token.is_word)
     lowered = []
     for index, token in enumerate(tokens):

@@ -53,7 +53,7 @@ class Markup:
         return render(without(self.words[pair.start : pair.end], spans=True))
 
     def phrases(self) -> list[str]:
-        """What to translate alone, in order to find it in the sentence's translation."""
+        """Lists the tagged phrases, which are translated alone to be found in the sentence's translation."""
         return list(dict.fromkeys(map(self.phrase, self._partial(self.root))))
 
     def fills(self, pair: Pair, outer: Pair) -> bool:

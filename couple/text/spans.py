@@ -64,7 +64,9 @@ _SPAN = regex.compile(
     rf"""
     (?<code><(?<element>(?i:code|kbd|samp|pre|script|style)){_ATTRIBUTES}>(?s:.){{0,10000}}?</(?i:\g<element>)>
         |(?<!`)(?<ticks>``++).{{1,1000}}?(?<!`)\g<ticks>(?!`)|`[^`\n]{{1,1000}}(?<!\s)`)
-    |(?<point><!--(?s:.){{0,10000}}?-->|<![A-Za-z][^<>]*+>|<\?(?!=|php\s+echo)(?s:.){{0,1000}}?\?>|(?:{_PICTURE})++)
+    |(?<point><!--(?s:.){{0,10000}}?-->|<![A-Za-z][^<>]*+>|<\?(?!=|php\s+echo)(?s:.){{0,1000}}?\?>|(?:{_PICTURE})++
+        # A footnote's number, which would otherwise be read as a part of its word.
+        |(?<=\p{{Ll}}{{4}}[.,]?)<(?<raised>sup|g\d+)>\d{{1,3}}</\g<raised>>)
     |(?<address><(?&link)>|(?<link>
         (?<![A-Za-z\d])(?i:[a-z][a-z\d+]{{1,15}}://|www\.|mailto:){_URL_CHARACTER}+(?<![.,;:!?'’*…])
         |(?<![A-Za-z\d._+-])[\p{{Latin}}\d._+-]{{1,64}}@(?:[\p{{Latin}}\d-]++\.)+\p{{Latin}}{{2,}}
@@ -97,7 +99,7 @@ _WRAPPED = regex.compile(rf"(?<=[^{LINE_BREAK}]{{29}}[^\p{{STerm}}:]) *\r?\n[ \t
 
 
 def find_spans(text: str, *, plural: bool = False) -> list[Span]:
-    """In order, and none inside another. `plural` says that `#` is the count of an ICU plural."""
+    """Finds a text's spans, in order and not nested. With `plural`, `#` is the count of an ICU plural."""
     spans = _paired(list(_found(text)))
     if plural:
         spans = _with(

@@ -71,7 +71,7 @@ class Alignment:
         yield from self._output[start:end]
 
     def _share_out(self, outer: Pair, start: int, end: int) -> dict[Pair, Window]:
-        """Windows that do not overlap. Pairs that run over the sentence's edge choose first."""
+        """Gives each pair of tags a window of its own. Those that cross the sentence's edge go first."""
         pairs = [item for item in outer.inside if isinstance(item, Pair)]
         wishes = {pair: self._window(pair, outer, start, end) for pair in pairs}
         free, windows = [(start, end)], {}
@@ -145,7 +145,7 @@ class Alignment:
         return window._replace(start=start, end=end)
 
     def _place(self, place: int) -> int:
-        """The place in the output that answers to one in the source."""
+        """Maps a place in the source to one in the output."""
         if place in (0, len(self._source)):
             return place and len(self._output)
         return round(float(np.interp(place, *self._anchors)))
@@ -160,7 +160,7 @@ class Alignment:
 
 
 def _cut_as_in(source: list[Token], output: list[Token]) -> Iterator[Token]:
-    """A word with tags inside, as in H<sub>2</sub>O, comes in parts. The output's copy of it is cut alike."""
+    """Cuts the output's copy of a word with tags inside, such as H<sub>2</sub>O, into the same parts."""
     runs: list[list[Token]] = []
     for before, token in pairwise([Token(""), *source]):
         if before.is_word and token.is_word and not (token.space or token.span or before.span):
@@ -191,13 +191,13 @@ def _grams(words: Sequence[str]) -> Counter[str]:
 
 @lru_cache(4096)
 def _trigrams(word: str) -> list[str]:
-    """They match a word in another case, or inside a compound."""
+    """Returns a word's trigrams, which match it in another case, or inside a compound."""
     padded = f" {word.casefold()} "
     return [padded[start : start + 3] for start in range(len(padded) - 2)]
 
 
 def _spaced(items: list[Token | Point]) -> list[Token]:
-    """Tags hug their words. A point keeps the spaces that it had."""
+    """Sets the spaces: none inside a pair of tags, and around a single mark those that it had."""
     tokens: list[Token] = []
     previous: Token | Point | None = None
     for item in items:

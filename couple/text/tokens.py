@@ -44,7 +44,7 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str, spans: Sequence[Span] = ()) -> list[Token]:
-    """Spans stay as they are, and the rest is in NFC. Whitespace at the end is left out."""
+    """Cuts a text into tokens, in NFC but for the spans. Whitespace at the end is left out."""
     tokens: list[Token] = []
     start = 0
     for span in [*spans, None]:
@@ -59,7 +59,7 @@ def tokenize(text: str, spans: Sequence[Span] = ()) -> list[Token]:
 
 
 def render(tokens: Iterable[Token]) -> str:
-    """Without the space before the first."""
+    """Joins tokens into a text, without the space before the first."""
     return "".join([part for token in tokens for part in (token.space, token.text)][1:])
 
 
@@ -80,7 +80,7 @@ def without(tokens: Iterable[Token], spans: bool = False) -> list[Token]:
 
 
 def split_sentences(tokens: list[Token], language: str) -> Iterator[list[Token]]:
-    """A tag that opens between two sentences goes with the second, and any other mark with the first."""
+    """Cuts tokens into sentences. An opening tag goes with the next one, and any other mark with the last."""
     places = [index for index, token in enumerate(tokens) if not token.is_mark]
     text, starts = "", []
     for index, before in zip(places, [-1, *places], strict=False):

@@ -120,7 +120,11 @@ def test_the_translation_of_a_changed_source_is_kept_in_a_note(translate, name):
 
 def test_a_table_collects_languages_and_keeps_a_persons_columns(translate):
     output, _ = translate("a.csv", FIRST)
-    output.write_text("".join(f"mine,{line}\n" for line in output.read_text().splitlines()))
+    output.write_text(
+        "".join(f"mine,{line}\n" for line in output.read_text().splitlines()).replace(
+            "hot black", "hot  black"
+        )
+    )
     translate("a.csv", [*FIRST, "big cat"], "fr")
     rows = list(csv.DictReader(output.read_text().splitlines()))
     found = [[row[name] for name in ("mine", "key", "de", "fr")] for row in rows[2:]]

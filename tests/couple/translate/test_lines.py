@@ -231,3 +231,7 @@ def test_hundreds_of_plurals_in_a_row_or_in_each_other_are_no_error():
     assert translated(row).texts[0].count("{n, plural, other {# Hund}}") == 400
     nested = "{n, select, other {" * 400 + "dog" + "}}" * 400
     assert translated(nested, str).texts[0].replace(" ", "") == nested.replace(" ", "")
+
+
+def test_a_footnotes_number_is_no_part_of_its_word():
+    assert translated("the dog sees<sup>1</sup> a cat").texts == ["der Hund sieht<sup>1</sup> ein Katze"]
