@@ -171,13 +171,13 @@ def _usual_script(subtag: str, region: str = "") -> str | None:
 
     if subtag in _SCRIPTS:
         return _SCRIPTS[subtag]
-    for key in (f"{subtag}-{region}", subtag, _macrolanguage(subtag)):
+    for key in (f"{subtag}-{region}", subtag, macrolanguage(subtag)):
         if key in LIKELY_SUBTAGS:
             return LIKELY_SUBTAGS[key].split("-")[1]
     return None
 
 
-def _macrolanguage(subtag: str) -> str:
+def macrolanguage(subtag: str) -> str:
     """Only for its standard member: Võro belongs to Estonian, but an Estonian model does not know it."""
     from langcodes.data_dicts import NORMALIZED_MACROLANGUAGES
 
@@ -196,7 +196,7 @@ def _distance(language: str, code: str) -> tuple[bool, bool, bool] | None:
     wanted, offer = _split(language), _split(code)
     if not wanted or not offer or wanted.rest != offer.rest:
         return None
-    if _macrolanguage(wanted.language) != _macrolanguage(offer.language):
+    if macrolanguage(wanted.language) != macrolanguage(offer.language):
         return None
     if expected_script(language) != expected_script(code):
         return None

@@ -42,6 +42,8 @@ class Draft:
     faults: list[Fault] = field(default_factory=list)
     # All that the model was given of the text.
     read: str = ""
+    # The `texts` of each sentence.
+    sentences: list[list[str]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -166,7 +168,8 @@ class LineTranslator:
         others = (
             [_marked(tokens, each, hints, write)[0] for each in as_good] if self.options.alternatives else []
         )
-        return Draft(list(dict.fromkeys([text, *others])), [best.hypothesis], faults, read)
+        texts = list(dict.fromkeys([text, *others]))
+        return Draft(texts, [best.hypothesis], faults, read, [texts])
 
     def _halves(self, tokens: list[Token], write: Write) -> Job[Draft]:
         middle = len(tokens) // 2
@@ -290,4 +293,5 @@ def _joined(drafts: Iterable[Draft], separator: str = "") -> Draft:
         [each for draft in drafts for each in draft.hypotheses],
         [fault for draft in drafts for fault in draft.faults],
         "".join(draft.read for draft in drafts),
+        [texts for draft in drafts for texts in draft.sentences],
     )

@@ -43,13 +43,19 @@ Decode = Callable[[list[tuple[Framing, str]], int, Advance], Answers]
 _DOCUMENT_TEXTS = 1000
 
 
+class Alternatives(list[str]):
+    """Other translations of a whole text. `by_sentence` has each sentence's own, after its best one."""
+
+    by_sentence: Sequence[list[str]] = ()
+
+
 @dataclass(frozen=True)
 class Translation:
     """A text's translation. `confidence`, from 0 to 1, ranks one model's outputs, and is no probability."""
 
     text: str
     confidence: float
-    alternatives: list[str]
+    alternatives: Alternatives
     warnings: list[str]
 
 
@@ -295,12 +301,9 @@ def _translation(draft: Draft, unreadable: Counter[str], alternatives: int) -> T
     faults = list(dict.fromkeys(draft.faults))
     faults += [Fault(FaultKind.UNREADABLE, listed_characters(unreadable))] if unreadable else []
     text, *others = dict.fromkeys(draft.texts)
-    return Translation(
-        text,
-        confidence(draft.hypotheses, faults),
-        list(filter(None, others))[:alternatives],
-        list(map(str, faults)),
-    )
+    found = Alternatives(list(filter(None, others))[:alternatives])
+    found.by_sentence = [[best, *filter(None, rest)][: alternatives + 1] for best, *rest in draft.sentences]
+    return Translation(text, confidence(draft.hypotheses, faults), found, list(map(str, faults)))
 
 
 def _direction(source: str, target: str) -> Direction:
