@@ -12,7 +12,7 @@ from tests.commands import SAMPLES
 
 
 class Watched:
-    """A real translator. It waits while `open` is cleared, and fails on a text that holds `poison`."""
+    """A real translator. Its decoding waits while `open` is cleared, and fails on a text with `poison`."""
 
     def __init__(self, translator, poison=None):
         self._translator, self._poison = translator, poison
@@ -23,12 +23,12 @@ class Watched:
     def __getattr__(self, name):
         return getattr(self._translator, name)
 
-    def translations(self, lines, *direction, **options):
-        self.calls.append(list(lines))
+    def decode(self, texts, *options):
+        self.calls.append(lines := [text for _, text in texts])
         assert self.open.wait(60)
         if self._poison and any(self._poison in line for line in lines):
             raise RuntimeError(f"cannot read {lines}")
-        return self._translator.translations(lines, *direction, **options)
+        return self._translator.decode(texts, *options)
 
 
 def serving(translator, **options):
@@ -49,6 +49,11 @@ def refusal(response):
     [(key, message)] = response.json().items()
     assert key == "error"
     return response.status_code, message
+
+
+def waiting(server):
+    """The count of requests that wait behind the one at work."""
+    return len(server._service._batcher._line) - 1
 
 
 def wait_until(condition):

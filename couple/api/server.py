@@ -1,5 +1,6 @@
-"""`serve`."""
+"""Starts the server from Python."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from couple.api.arguments import AnyPath, Locations, as_path
@@ -25,6 +26,9 @@ def serve(
     weblate: bool = False,
     beams: int = ServerOptions.beams,
     glossary: AnyPath | None = None,
+    allow_origin: Sequence[str] | str = (),
+    public_url: str | None = None,
+    suggestions: AnyPath | None = None,
     device: str | None = None,
     models: Locations | None = None,
     block: bool = True,
@@ -34,7 +38,11 @@ def serve(
     With `block=False` it returns at once. The result has a `url`, and `close()` or a `with` block stops it.
     """
     options = ServerOptions(
-        host, port, api_key, char_limit, file_limit, queue_limit, weblate, beams, as_path(glossary)
+        *(host, port, api_key, char_limit, file_limit, queue_limit, weblate, beams),
+        glossary=as_path(glossary),
+        allow_origin=(allow_origin,) if isinstance(allow_origin, str) else tuple(allow_origin),
+        public_url=public_url,
+        suggestions=as_path(suggestions),
     )
     require_extra()
 
@@ -48,7 +56,7 @@ def serve(
     from couple.server.server import Server
 
     server = Server(translator, options)
-    if not (server.is_local or api_key):
+    if not api_key and (public_url or not server.is_local):
         warn("Anyone who can reach this machine can use the server. To limit that, give --api-key.")
     if block:
         with server:

@@ -1,4 +1,4 @@
-"""`couple serve`."""
+"""Defines the command `couple serve`."""
 
 import signal
 from contextlib import suppress
@@ -29,7 +29,7 @@ def serve(
         int, typer.Option(metavar="N", help="The most characters in a request.")
     ] = ServerOptions.char_limit,
     file_limit: Annotated[
-        int, typer.Option(metavar="MB", help="The largest document.")
+        int, typer.Option(metavar="MB", help="The largest document, and file of suggestions.")
     ] = ServerOptions.file_limit,
     queue_limit: Annotated[
         int, typer.Option(metavar="N", help="The most requests in progress. More get status 429.")
@@ -41,6 +41,17 @@ def serve(
     beams: options.Beams = ServerOptions.beams,
     glossary: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Terms to translate as given, in any corpus format.")
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="A site whose pages may call the server, or * for all. Repeatable."),
+    ] = None,
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The address that visitors use, as behind a proxy.")
+    ] = None,
+    suggestions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.jsonl", help="Let visitors correct translations into this file."),
     ] = None,
     device: options.Device = None,
     models: options.Models = None,
@@ -61,6 +72,9 @@ def serve(
                 weblate=weblate,
                 beams=beams,
                 glossary=glossary,
+                allow_origin=allow_origin or (),
+                public_url=public_url,
+                suggestions=suggestions,
                 device=device,
                 models=options.locations(models),
             )

@@ -1,4 +1,4 @@
-"""The HTTP side of the server: LibreTranslate's routes, the API key, the queue limit and the error shape."""
+"""Routes LibreTranslate's requests, checks the key and the queue's limit, and gives errors their shape."""
 
 import asyncio
 import logging
@@ -6,7 +6,7 @@ import secrets
 import threading
 import traceback
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -19,6 +19,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from couple.console import say
 from couple.documents import EXTENSIONS
+from couple.server.access import Access
 from couple.server.batcher import Dropped
 from couple.server.downloads import Downloads
 from couple.server.languages import name
@@ -32,7 +33,7 @@ Answer = TypeVar("Answer")
 logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
 
 
-def build_app(service: Service) -> FastAPI:
+def build_app(service: Service, is_local: bool) -> FastAPI:
     options, downloads, queue = service.options, Downloads(), _Queue(service)
     opening = first_direction(service.translator, service.languages)
     page = Page.of(service.languages, opening, options)
@@ -41,8 +42,9 @@ def build_app(service: Service) -> FastAPI:
     app.add_exception_handler(HTTPException, _refuse)
     app.add_middleware(_Failures)
     app.add_middleware(
-        CORSMiddleware, allow_origins=["*"], allow_methods=["GET", "POST"], allow_headers=["*"]
+        CORSMiddleware, allow_origins=options.origins, allow_methods=["GET", "POST"], allow_headers=["*"]
     )
+    app.add_middleware(Access, options, is_local)
     too_long = f"Invalid request: the request exceeds the text limit ({options.char_limit} characters)"
 
     @app.post("/translate")
@@ -59,8 +61,10 @@ def build_app(service: Service) -> FastAPI:
         most_bytes = options.file_limit * 2**20 + 2**12
         too_large = f"Invalid request: the file exceeds the size limit ({options.file_limit} MB)"
         download, details = await queue.answer(request, service.translate_file, most_bytes, too_large)
-        url = request.url_for("download_file", token=downloads.add(download))
-        return JSONResponse({"translatedFileUrl": str(url), **details})
+        base = (options.public_url or str(request.base_url)).rstrip("/")
+        return JSONResponse(
+            {"translatedFileUrl": f"{base}/download_file/{downloads.add(download)}", **details}
+        )
 
     @app.get("/download_file/{token}")
     async def download_file(token: str) -> Response:
@@ -83,7 +87,7 @@ def build_app(service: Service) -> FastAPI:
             "frontendTimeout": 500,
             "apiKeys": bool(options.api_key),
             "keyRequired": bool(options.api_key),
-            "suggestions": False,
+            "suggestions": bool(options.suggestions),
             "filesTranslation": True,
             "supportedFilesFormat": EXTENSIONS,
             "language": {
@@ -92,8 +96,10 @@ def build_app(service: Service) -> FastAPI:
         }
 
     @app.post("/suggest")
-    async def suggest() -> None:
-        raise HTTPException(403, "Suggestions are disabled on this server.")
+    async def suggest(request: Request) -> Response:
+        if not options.suggestions:
+            raise HTTPException(403, "Suggestions are disabled on this server.")
+        return JSONResponse(await queue.answer(request, service.suggest, 2 * options.text_bytes, too_long))
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -110,14 +116,13 @@ class _Queue:
     """The requests in progress. Each has a thread, so that the event loop never waits for the model."""
 
     def __init__(self, service: Service) -> None:
-        self._options = service.options
-        self._threads = ThreadPoolExecutor(self._options.queue_limit, "couple-request")
+        self._service, self._options = service, service.options
         self._size = 0
 
     async def answer(
         self,
         request: Request,
-        method: Callable[[Parameters, threading.Event], Answer],
+        method: Callable[[Parameters], Answer],
         most_bytes: int,
         too_large: str,
     ) -> Answer:
@@ -132,17 +137,32 @@ class _Queue:
             leaving.add_done_callback(lambda _: abandoned.set())
             self._size += 1
             try:
-                return await asyncio.wrap_future(self._threads.submit(method, parameters, abandoned))
+                return await asyncio.wrap_future(self._start(lambda: method(parameters), abandoned))
             finally:
                 self._size -= 1
                 leaving.cancel()
+
+    def _start(self, work: Callable[[], Answer], abandoned: threading.Event) -> Future[Answer]:
+        answer: Future[Answer] = Future()
+        answer.set_running_or_notify_cancel()
+
+        def run() -> None:
+            try:
+                with self._service.turns(abandoned):
+                    answer.set_result(work())
+            except BaseException as error:
+                answer.set_exception(error if isinstance(error, Exception) else RuntimeError())
+
+        # A pool's threads would keep the process from ending while a library parses a document.
+        threading.Thread(target=run, name="couple-request", daemon=True).start()
+        return answer
 
     def _check_key(self, parameters: Parameters) -> None:
         """A server without a key ignores one, since some clients cannot send none."""
         if wanted := self._options.api_key:
             if not (given := parameters.text("api_key", "")):
                 raise HTTPException(400, "Please contact the server operator to get an API key")
-            if not secrets.compare_digest(given.encode(), wanted.encode()):
+            if not secrets.compare_digest(given.strip().encode(), wanted.strip().encode()):
                 raise HTTPException(403, "Invalid API key")
 
 

@@ -1,10 +1,11 @@
 """The languages that a server offers, and which of them a client's code means."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 from langbins.directions import Direction
 from langbins.errors import InputError
-from langbins.languages import best_match, english_name, expected_script, parse
+from langbins.languages import best_match, english_name, expected_script, macrolanguage, parse
 
 # LibreTranslate's own codes, which older clients send.
 _ALIASES = {"pb": "pt-BR", "zt": "zh-Hant"}
@@ -45,7 +46,20 @@ class Languages:
         )
 
     def listing(self) -> list[dict[str, object]]:
-        return [{"code": code, "name": name(code), "targets": to} for code, to in self.targets.items()]
+        """Each language under its own code and its usual one, since Weblate asks only for listed codes."""
+        spellings = {code: [code, *self._usual(code)] for code in self.targets}
+        return [
+            {"code": spelling, "name": name(spelling), "targets": [s for each in to for s in spellings[each]]}
+            for code, to in self.targets.items()
+            for spelling in spellings[code]
+        ]
+
+    def _usual(self, code: str) -> list[str]:
+        """`ps` for NLLB's `pbt`, unless `ps` means another of the served languages."""
+        usual = macrolanguage(code)
+        with suppress(InputError):
+            return [usual] if usual != code and best_match(usual, self.targets) == code else []
+        return []
 
 
 def name(code: str) -> str:

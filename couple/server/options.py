@@ -1,5 +1,6 @@
 """The server's options, and the checks that need neither a model nor a web framework."""
 
+import re
 import socket
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -8,6 +9,9 @@ from pathlib import Path
 from langbins.errors import InputError
 
 _PACKAGES = ("fastapi", "uvicorn", "python_multipart", "py3langid")
+_ADDRESS = re.compile(
+    r"(?P<origin>[a-z][a-z\d+.-]*://(?:[\w.-]+|\[[\da-f:.]+\])(?::\d+)?)(?:/[^\s?#]*)?", re.I | re.A
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,9 @@ class ServerOptions:
     weblate: bool = False
     beams: int = 4
     glossary: Path | None = None
+    allow_origin: tuple[str, ...] = ()
+    public_url: str | None = None
+    suggestions: Path | None = None
 
     def __post_init__(self) -> None:
         for name in ("char_limit", "file_limit", "queue_limit"):
@@ -36,6 +43,21 @@ class ServerOptions:
             raise InputError("--host is empty. Give an address, such as 127.0.0.1.")
         if self.api_key is not None and not self.api_key.strip():
             raise InputError("--api-key is empty. Give a key, or leave the option out.")
+        given = [("allow-origin", each) for each in self.allow_origin if each != "*"]
+        for name, address in [*given, ("public-url", self.public_url)]:
+            if address is not None and not _ADDRESS.fullmatch(address):
+                raise InputError(f"--{name} takes an address such as https://example.org, not {address!r}.")
+        if self.suggestions and self.suggestions.suffix.lower() != ".jsonl":
+            raise InputError(
+                f"--suggestions writes JSON Lines. Let the name of {self.suggestions} end in .jsonl."
+            )
+
+    @property
+    def origins(self) -> list[str]:
+        """The pages that may call the server besides its own, spelled as a browser spells them."""
+        addresses = filter(None, (*self.allow_origin, self.public_url))
+        origins = (_ADDRESS.sub(r"\g<origin>", address).lower() for address in addresses)
+        return [origin.removesuffix(":443" if origin.startswith("https:") else ":80") for origin in origins]
 
     @property
     def text_bytes(self) -> int:

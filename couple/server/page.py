@@ -1,4 +1,4 @@
-"""The page at `/`: one HTML file with its style and script inside."""
+"""Builds the page at `/`, which is one HTML file with its style and scripts inside."""
 
 import base64
 import hashlib
@@ -11,8 +11,24 @@ from couple.documents import EXTENSIONS
 from couple.documents.job import is_right_to_left
 from couple.server.languages import Languages, name, native_name
 from couple.server.options import ServerOptions
+from couple.translate.faults import Fault, FaultKind
 from couple.translate.translator import Translator
 from langbins.directions import Direction
+
+# The scripts become one module, in this order.
+_FILES = ("page.html", "page.css", "page_requests.js", "page_text.js", "page_files.js")
+# What a visitor reads in place of the warnings that are written for a model's maker.
+_PLAIN_WORDS = {
+    FaultKind.TOO_LONG: "A very long sentence was translated in pieces",
+    FaultKind.CUT: "The end of the translation may be missing",
+    FaultKind.UNWRITABLE: "A letter or sign may be missing from the translation",
+    FaultKind.LOOP: "The translation repeats itself",
+    FaultKind.COPY: "This seems not to have been translated",
+    FaultKind.REPAIRED: "A picture, link or code may stand in the wrong place",
+    FaultKind.REORDERED: "Codes such as %s may stand in the wrong order",
+    FaultKind.TAG: "Formatting may be on the wrong words",
+    FaultKind.UNREADABLE: "The translator does not know some characters",
+}
 
 
 @dataclass(frozen=True)
@@ -25,10 +41,10 @@ class Page:
 
     @staticmethod
     def of(languages: Languages, opening: Direction, options: ServerOptions) -> "Page":
-        template, style, script = (
-            Path(__file__).with_suffix(suffix).read_text(encoding="utf-8")
-            for suffix in (".html", ".css", ".js")
+        template, style, *scripts = (
+            Path(__file__).with_name(name).read_text(encoding="utf-8") for name in _FILES
         )
+        script = "\n".join(scripts)
         settings = {
             "languages": [
                 {"code": code, "name": name(code), "native": native_name(code), "targets": targets}
@@ -39,9 +55,14 @@ class Page:
             "extensions": EXTENSIONS,
             "charLimit": options.char_limit,
             "fileLimit": options.file_limit,
+            "plainWords": [(str(Fault(kind))[:-1], words) for kind, words in _PLAIN_WORDS.items()],
         }
         html = jinja2.Template(template, autoescape=True).render(
-            style=style, script=script, settings=settings, needs_key=bool(options.api_key)
+            style=style,
+            script=script,
+            settings=settings,
+            needs_key=bool(options.api_key),
+            takes_suggestions=bool(options.suggestions),
         )
         allowed = f"style-src {_hash(style)}; script-src {_hash(script)}; connect-src 'self'; img-src data:"
         return Page(html, f"default-src 'none'; {allowed}")

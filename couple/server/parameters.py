@@ -24,12 +24,15 @@ class Parameters:
 
     values: dict[str, Any]
 
-    def text(self, name: str, default: str | None = None) -> str:
+    def text(self, name: str, default: str | None = None, limit: int | None = None) -> str:
         """Without a default, the parameter is required."""
         value = self.values.get(name)
         if value in (None, "") and default is not None:
             return default
-        return _checked(name, self._required(name))
+        text = _checked(name, self._required(name))
+        if limit and len(text) > limit:
+            raise InputError(f"Invalid request: request ({len(text)}) exceeds text limit ({limit})")
+        return text
 
     def texts(self, limit: int) -> list[str]:
         """`q`, which is a text or a list of them."""

@@ -1,4 +1,4 @@
-"""A running server: uvicorn in a thread of its own, so that it also runs in a notebook."""
+"""Runs uvicorn in a thread of its own, so that the server also works in a notebook."""
 
 import ipaddress
 import threading
@@ -14,7 +14,7 @@ from couple.translate.translator import Translator
 
 # After `close`: when waiting requests are dropped, and when even a stalled upload or download is.
 _GRACE_SECONDS = 10
-_LAST_SECONDS = 30
+_LAST_SECONDS = 12
 
 
 class Server:
@@ -22,8 +22,14 @@ class Server:
 
     def __init__(self, translator: Translator, options: ServerOptions) -> None:
         self._service = Service(translator, options)
+        listener = options.listen()
+        host, port = listener.getsockname()[:2]
+        address = ipaddress.ip_address(host)
+        self.is_local = address.is_loopback
+        host = "localhost" if address.is_unspecified else f"[{host}]" if address.version == 6 else host
+        self.url = f"http://{host}:{port}"
         config = uvicorn.Config(
-            build_app(self._service),
+            build_app(self._service, self.is_local),
             # Its access log holds query strings, in which some clients send the text and the key.
             access_log=False,
             log_config=None,
@@ -33,12 +39,6 @@ class Server:
             lifespan="off",
             timeout_graceful_shutdown=_LAST_SECONDS,
         )
-        listener = options.listen()
-        host, port = listener.getsockname()[:2]
-        address = ipaddress.ip_address(host)
-        self.is_local = address.is_loopback
-        host = "localhost" if address.is_unspecified else f"[{host}]" if address.version == 6 else host
-        self.url = f"http://{host}:{port}"
         self._uvicorn = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._uvicorn.run, args=([listener],), daemon=True)
         self._thread.start()

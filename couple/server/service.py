@@ -1,14 +1,17 @@
-"""The answers to LibreTranslate's requests. Each method runs in its request's thread, and waits there."""
+"""Answers LibreTranslate's requests. Each method runs in its request's thread, inside `turns`."""
 
+import re
 import shutil
 import tempfile
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
-from typing import Any, NamedTuple
+from typing import Any
 
 from couple.documents import EXTENSIONS, DocumentReport, Translate, translate_document, translate_html
+from couple.models.framing import Framing
+from couple.pausing import pause, pausing_with
 from couple.server.batcher import Batcher
 from couple.server.detection import Detection, Detector
 from couple.server.downloads import Download
@@ -16,7 +19,9 @@ from couple.server.glossaries import read_glossaries
 from couple.server.languages import Languages
 from couple.server.options import ServerOptions
 from couple.server.parameters import Parameters
-from couple.translate.translator import Translation, Translator
+from couple.server.suggestions import Suggestions
+from couple.translate.jobs import Answers, Hypothesis
+from couple.translate.translator import Advance, Alternatives, Translation, Translator
 from langbins.directions import Direction
 from langbins.errors import InputError
 
@@ -25,15 +30,21 @@ _SURE = 70
 _MOST_DETECTIONS = 5
 # A document may hold the text of this many requests.
 _DOCUMENT_REQUESTS = 40
+# So many characters of a request are worked on at once, which bounds its memory.
+_CHUNK_CHARACTERS = 50_000
+# The tags that stand for a document's formatting, whole or cut short by a quotation.
+_OWN_TAGS = re.compile(r"</?[gx]\d+/?>|</?[gx]?\d*/?(?='\.$)")
 _PARAMETERS = {"--column": "column", "--encoding": "encoding", "--from": "source", "--to": "target"}
 _WEBLATE_CHECK = Direction("en", "de")
 
 
-class _Order(NamedTuple):
-    """What the texts of one batch have in common."""
+@dataclass(frozen=True)
+class _Order:
+    """What the sentences of one batch have in common. The server has one framing for each direction."""
 
     direction: Direction
-    alternatives: int = 0
+    beams: int
+    framing: Framing = field(compare=False)
 
 
 class Service:
@@ -44,13 +55,15 @@ class Service:
         self.languages = Languages(translator.directions())
         self._glossaries = read_glossaries(options.glossary, self.languages) if options.glossary else {}
         self._detector: Detector | None = None
-        self._learning = threading.Lock()
-        self._batcher = Batcher(self._translations)
+        self._suggestions = options.suggestions and Suggestions(options.suggestions, options.file_limit)
+        self._batcher = Batcher(self._decode_batch)
+        self._shared = translator.decoding_with(self._decode)
+        self.turns = self._batcher.turns
 
     def close(self) -> None:
         self._batcher.close()
 
-    def translate(self, request: Parameters, abandoned: threading.Event) -> dict[str, Any]:
+    def translate(self, request: Parameters) -> dict[str, Any]:
         texts = request.texts(self.options.char_limit)
         source, target = request.text("source"), request.text("target")
         alternatives, text_format = request.alternatives(), request.text("format", "text")
@@ -72,9 +85,9 @@ class Service:
             rows = [row for row, own in enumerate(directions) if own == direction]
             chosen = [texts[row] for row in rows]
             if is_html:
-                results = _bare(translate_html(chosen, self._plain(direction, abandoned, [])))
+                results = _bare(translate_html(chosen, self._plain(direction, [])))
             else:
-                results = self._texts(chosen, _Order(direction, alternatives), abandoned)
+                results = list(self._translations(chosen, direction, alternatives))
             found.update(zip(rows, results, strict=True))
         fields = {"translatedText": "text"}
         fields |= {"alternatives": "alternatives"} if alternatives else {}
@@ -82,16 +95,26 @@ class Service:
             fields |= {"confidence": "confidence", "warnings": "warnings"}
         for key, name in fields.items():
             columns[key] = [getattr(found[row], name) for row in range(len(texts))]
+        if request.flag("details") and alternatives and not is_html:
+            columns["parts"] = [_parts(found[row]) for row in range(len(texts))]
         return {key: values if request.is_batch else values[0] for key, values in columns.items()}
 
-    def detect(self, request: Parameters, abandoned: threading.Event) -> list[dict[str, Any]]:
+    def detect(self, request: Parameters) -> list[dict[str, Any]]:
         first, *others = self._detections(" ".join(request.texts(self.options.char_limit)))
         likely = [first, *(each for each in others if each.confidence >= 1)]
         return [each._asdict() for each in likely[:_MOST_DETECTIONS]]
 
-    def translate_file(
-        self, request: Parameters, abandoned: threading.Event
-    ) -> tuple[Download, dict[str, Any]]:
+    def suggest(self, request: Parameters) -> dict[str, bool]:
+        assert self._suggestions
+        text, better = (request.text(name, limit=self.options.char_limit) for name in ("q", "s"))
+        source, target = request.text("source"), request.text("target")
+        source = self._sources([text], target)[0].language if source.lower() == AUTO else source
+        if (direction := self.languages.direction(source, target)).denoising:
+            raise InputError("Invalid request: a suggestion needs two different languages")
+        self._suggestions.add(direction, text, better)
+        return {"success": True}
+
+    def translate_file(self, request: Parameters) -> tuple[Download, dict[str, Any]]:
         """The translated document, and the details to add to the answer."""
         upload, source, target = request.file(), request.text("source"), request.text("target")
         # Some clients send a whole path, with either kind of slash.
@@ -116,25 +139,36 @@ class Service:
                 source = self._sources([_prose(lambda note: run("und", code, note))], target)[0].language
             direction = self.languages.direction(source, target)
             warnings: list[str] = []
-            report = run(*direction, self._plain(direction, abandoned, warnings))
+            report = run(*direction, self._plain(direction, warnings))
             warnings[:0] = [_reworded(warning, path, name.name) for warning in report.warnings]
             download = Download(f"{name.stem}.{direction.target}{new_suffix}", output.read_bytes())
+        warnings = [re.sub(r":\s*$", ".", _OWN_TAGS.sub("", warning)) for warning in warnings]
         return download, {"warnings": warnings} if request.flag("details") else {}
 
-    def _translations(self, order: _Order, texts: list[str]) -> list[Translation]:
-        return self.translator.translations(
-            texts,
-            *order.direction,
-            alternatives=order.alternatives,
-            beams=self.options.beams,
-            glossary=self._glossaries.get(order.direction),
-            keep_layout=True,
-        )
+    def _decode(self, texts: list[tuple[Framing, str]], beams: int, progress: Advance) -> Answers:
+        framing = texts[0][0]
+        return self._batcher(_Order(framing.direction, beams, framing), [text for _, text in texts])
 
-    def _texts(self, texts: Sequence[str], order: _Order, abandoned: threading.Event) -> list[Translation]:
-        return _bare(texts) if order.direction.denoising else self._batcher(order, texts, abandoned)
+    def _decode_batch(self, order: _Order, texts: list[str]) -> list[list[Hypothesis]]:
+        return self.translator.decode([(order.framing, text) for text in texts], order.beams, lambda _: None)
 
-    def _plain(self, direction: Direction, abandoned: threading.Event, warnings: list[str]) -> Translate:
+    def _translations(
+        self, texts: list[str], direction: Direction, alternatives: int = 0
+    ) -> Iterator[Translation]:
+        if direction.denoising:
+            yield from _bare(texts)
+            return
+        for chunk in _chunks(texts):
+            yield from self._shared.translations(
+                chunk,
+                *direction,
+                alternatives=alternatives,
+                beams=self.options.beams,
+                glossary=self._glossaries.get(direction),
+                keep_layout=True,
+            )
+
+    def _plain(self, direction: Direction, warnings: list[str]) -> Translate:
         """Translates a document's texts, and adds to `warnings`."""
 
         def translate(texts: list[str]) -> list[str]:
@@ -145,15 +179,21 @@ class Service:
             ):
                 if size > limit:
                     raise InputError(f"Invalid request: {what} ({size}) exceeds text limit ({limit})")
-            results = self._texts(texts, _Order(direction), abandoned)
-            for text, result in zip(texts, results, strict=True):
-                warnings.extend(f"“{text[:40]}{'…' * (len(text) > 40)}”: {each}" for each in result.warnings)
-            return [result.text for result in results]
+            outputs = []
+            for text, result in zip(texts, self._translations(texts, direction), strict=True):
+                words = _OWN_TAGS.sub("", text)
+                warnings.extend(
+                    f"“{words[:40]}{'…' * (len(words) > 40)}”: {each}" for each in result.warnings
+                )
+                outputs.append(result.text)
+            return outputs
 
         return translate
 
     def _detections(self, text: str) -> list[Detection]:
-        with self._learning:
+        pause()
+        # The turn is kept meanwhile, so that only one request makes the detector.
+        with pausing_with(None):
             self._detector = self._detector or Detector(self.translator, self.languages)
         return self._detector(text)
 
@@ -172,6 +212,25 @@ class Service:
         return [own if own.confidence >= _SURE else overall for own in map(best, texts)]
 
 
+def _chunks(texts: list[str]) -> Iterator[list[str]]:
+    """A short text counts for 50 characters, since it costs as much memory."""
+    start = size = 0
+    for end, text in enumerate(texts, 1):
+        if (size := size + max(len(text), 50)) >= _CHUNK_CHARACTERS or end == len(texts):
+            yield texts[start:end]
+            start, size = end, 0
+
+
+def _parts(translation: Translation) -> list[list[str]]:
+    """Cuts the text into parts, so that each sentence comes with its own alternatives."""
+    parts, rest = [], translation.text
+    for sentence in translation.alternatives.by_sentence:
+        if sentence[0] and sentence[0] in rest:
+            before, _, rest = rest.partition(sentence[0])
+            parts += [[before], sentence]
+    return [part for part in [*parts, [rest]] if part[0]]
+
+
 def _reworded(message: str, path: Path, name: str) -> str:
     """A message about an upload, with the client's name for it, and parameters in place of options."""
     for option, parameter in _PARAMETERS.items():
@@ -180,7 +239,7 @@ def _reworded(message: str, path: Path, name: str) -> str:
 
 
 def _bare(texts: Sequence[str]) -> list[Translation]:
-    return [Translation(text, confidence=1.0, alternatives=[], warnings=[]) for text in texts]
+    return [Translation(text, confidence=1.0, alternatives=Alternatives(), warnings=[]) for text in texts]
 
 
 class _Seen(Exception):

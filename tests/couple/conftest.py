@@ -4,6 +4,7 @@ import torch
 from couple.distributed.group import ProcessGroup
 from couple.prepare.prepared import prepare
 from couple.spec.loading import load_spec
+from tests.browser import browser  # noqa: F401
 
 
 @pytest.fixture

@@ -4,8 +4,16 @@ import pytest
 from filelock import FileLock
 
 import couple
+from couple.server import batcher
 from tests.commands import TINY
 from tests.serving import serving, synthetic
+
+
+@pytest.fixture
+def long_turns(monkeypatch):
+    """The clock decides nothing: a turn ends only at a batch, whose share for one request is fixed."""
+    monkeypatch.setattr(batcher, "_TURN_SECONDS", 1000)
+    monkeypatch.setattr(batcher, "_BATCH_SECONDS", 0)
 
 
 @pytest.fixture(autouse=True)

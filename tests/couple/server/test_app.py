@@ -7,15 +7,11 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from tests.serving import Watched, refusal, serving, translate, upload, wait_until
+from tests.serving import Watched, refusal, serving, translate, upload, wait_until, waiting
 from tests.shipping import lines
 
 
-def waiting(server):
-    return list(server._service._batcher._jobs)
-
-
-def test_concurrent_requests_share_a_batch_and_one_that_fails_fails_alone(translator):
+def test_concurrent_requests_share_a_batch_and_one_that_fails_fails_alone(translator, long_turns):
     texts = lines("en", 16)
     expected = translator.translate(texts, "en", "de")
     assert len(set(expected)) == 16
@@ -27,7 +23,7 @@ def test_concurrent_requests_share_a_batch_and_one_that_fails_fails_alone(transl
             clients.submit(translate, server, "The dog.")
             wait_until(lambda: watched.calls)
             futures = [clients.submit(translate, server, text) for text in texts + extra]
-            wait_until(lambda futures=futures: len(waiting(server)) == len(futures))
+            wait_until(lambda futures=futures: waiting(server) == len(futures))
             watched.open.set()
             assert [future.result().json()["translatedText"] for future in futures[:16]] == expected
             assert sorted(watched.calls[1]) == sorted(texts + extra)
@@ -49,20 +45,34 @@ def test_a_full_queue_answers_429_and_recovers(translator):
         assert first.result().ok and second.result().ok and translate(server, "The bird.").ok
 
 
-def test_the_text_of_a_client_that_left_is_not_translated(translator):
-    watched = Watched(translator)
+def test_a_short_request_goes_between_the_sentences_of_a_long_text(translator, long_turns):
+    watched, sentences = Watched(translator), lines("en", 50)
     watched.open.clear()
-    with serving(watched) as server, ThreadPoolExecutor(1) as clients:
-        clients.submit(translate, server, "The dog.")
+    with serving(watched, beams=1) as server, ThreadPoolExecutor(2) as clients:
+        long = clients.submit(translate, server, " ".join(sentences))
         wait_until(lambda: watched.calls)
-        connection = http.client.HTTPConnection(urlsplit(server.url).netloc)
-        connection.request("POST", "/translate", json.dumps({"q": "Gone.", "source": "en", "target": "de"}))
+        short = clients.submit(translate, server, "The cat.", target="fr")
         wait_until(lambda: waiting(server))
+        watched.open.set()
+        assert short.result().ok and long.result().ok
+    assert watched.calls.index(["The cat."]) == 1 < len(watched.calls) - 1
+    assert sorted(text for call in watched.calls for text in call) == sorted([*sentences, "The cat."])
+
+
+def test_work_stops_in_the_middle_of_a_text_whose_client_left(translator, long_turns):
+    watched, sentences = Watched(translator), lines("en", 50)
+    watched.open.clear()
+    with serving(watched, beams=1) as server:
+        connection = http.client.HTTPConnection(urlsplit(server.url).netloc)
+        connection.request(
+            "POST", "/translate", json.dumps({"q": " ".join(sentences), "source": "en", "target": "de"})
+        )
+        wait_until(lambda: watched.calls)
         connection.close()
-        wait_until(waiting(server)[0].abandoned.is_set)
+        wait_until(server._service._batcher._abandoned.is_set)
         watched.open.set()
         assert translate(server, "The cat.").ok
-    assert watched.calls == [["The dog."], ["The cat."]]
+    assert len(watched.calls[0]) < len(sentences) and watched.calls[1:] == [["The cat."]]
 
 
 @pytest.mark.parametrize("path", ["translate", "detect", "translate_file"])
@@ -101,15 +111,6 @@ def test_no_log_holds_anything_that_a_client_sent(translator, capfd, caplog):
     logged = "".join(capfd.readouterr()) + caplog.text
     assert "/translate: answered 403" in logged and "RuntimeError" in logged
     assert "Zyzzy" not in logged and "☃" not in logged
-
-
-def test_other_pages_may_call_it_from_a_browser(server):
-    origin = {"Origin": "http://127.0.0.1:1"}
-    asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "content-type"}
-    preflight = requests.options(f"{server.url}/translate", headers=origin | asking)
-    refused = requests.post(f"{server.url}/translate", headers=origin)
-    assert (preflight.status_code, refused.status_code) == (200, 400)
-    assert {each.headers["Access-Control-Allow-Origin"] for each in (preflight, refused)} == {"*"}
 
 
 def test_the_small_routes(server, locked_server):

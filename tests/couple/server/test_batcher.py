@@ -3,7 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from couple.documents import translate_html
+from couple.server import batcher
 from couple.server.batcher import Batcher, Dropped
+from tests.couple.translate.scripted import translated
 from tests.serving import wait_until
 
 
@@ -13,7 +16,7 @@ class Held:
     def __init__(self):
         self.calls, self.go = [], threading.Event()
         self.batcher, self.threads = Batcher(self._work), ThreadPoolExecutor(20)
-        self.first = self.threads.submit(self.batcher, "first", ["first"], threading.Event())
+        self.first = self.ask("first", ["first"])
         wait_until(lambda: self.calls)
 
     def _work(self, key, texts):
@@ -23,15 +26,22 @@ class Held:
             raise ValueError("bad")
         return [f"{key}:{text}" for text in texts]
 
-    def ask(self, key, texts, abandoned=None):
-        waiting = len(self.batcher._jobs)
-        future = self.threads.submit(self.batcher, key, texts, abandoned or threading.Event())
-        wait_until(lambda: len(self.batcher._jobs) > waiting)
+    def start(self, work, abandoned=None):
+        def request():
+            with self.batcher.turns(abandoned or threading.Event()):
+                return work()
+
+        waiting = len(self.batcher._line)
+        future = self.threads.submit(request)
+        wait_until(lambda: future.done() or len(self.batcher._line) > waiting)
         return future
+
+    def ask(self, key, texts, abandoned=None):
+        return self.start(lambda: self.batcher(key, texts), abandoned)
 
 
 @pytest.fixture
-def held():
+def held(long_turns):
     held = Held()
     yield held
     held.go.set()
@@ -42,7 +52,7 @@ def test_requests_with_one_key_share_a_call_and_get_their_own_results(held):
     futures = [held.ask("de", ["long one", "a"]), held.ask("fr", ["b"]), held.ask("de", ["c"])]
     held.go.set()
     assert [future.result() for future in futures] == [["de:long one", "de:a"], ["fr:b"], ["de:c"]]
-    assert held.calls[1:] == [["a", "long one", "c"], ["b"]]
+    assert sorted(map(sorted, held.calls[1:])) == [["a", "c", "long one"], ["b"]]
 
 
 def test_a_request_that_fails_does_not_fail_its_batch(held):
@@ -50,7 +60,7 @@ def test_a_request_that_fails_does_not_fail_its_batch(held):
     held.go.set()
     assert (before.result(), after.result()) == (["de:a"], ["de:c"])
     assert isinstance(bad.exception(), ValueError)
-    assert held.batcher("de", ["d"], threading.Event()) == ["de:d"]
+    assert held.ask("de", ["d"]).result() == ["de:d"]
 
 
 def test_a_short_request_does_not_wait_for_the_end_of_a_long_one(held):
@@ -59,12 +69,24 @@ def test_a_short_request_does_not_wait_for_the_end_of_a_long_one(held):
     held.go.set()
     assert long.result() == [f"de:{text}" for text in texts]
     assert short.result() == ["fr:short"]
-    assert [len(call) for call in held.calls[1:]] == [80, 1, 80, 80, 80, 80]
+    assert held.calls.index(["short"]) == 2 and sorted(map(len, held.calls[1:])) == [1, *[10] * 40]
+
+
+@pytest.mark.parametrize(
+    "work", [lambda: translate_html(["<p>One<p>Two"], list), lambda: translated("The dog. The cat.")]
+)
+def test_reading_a_document_or_placing_tags_lets_others_in_and_can_be_stopped(held, monkeypatch, work):
+    monkeypatch.setattr(batcher, "_TURN_SECONDS", 0)
+    abandoned = threading.Event()
+    long = held.start(work, abandoned)
+    held.start(abandoned.set)
+    held.go.set()
+    assert isinstance(long.exception(), Dropped)
 
 
 def test_nothing_is_spent_on_an_abandoned_request(held):
     abandoned = threading.Event()
-    left, stayed = held.ask("de", ["a"], abandoned), held.ask("de", ["b"])
+    stayed, left = held.ask("de", ["b"]), held.ask("de", ["a"], abandoned)
     abandoned.set()
     held.go.set()
     assert stayed.result() == ["de:b"]
@@ -80,5 +102,4 @@ def test_closing_finishes_the_batch_in_progress_and_drops_the_rest(held):
     closing.result()
     assert held.first.result() == ["first:first"]
     assert isinstance(waiting.exception(), Dropped)
-    with pytest.raises(Dropped):
-        held.batcher("de", ["b"], threading.Event())
+    assert isinstance(held.ask("de", ["b"]).exception(), Dropped)

@@ -29,6 +29,17 @@ def test_the_listing_holds_written_languages_too_and_no_denoising():
         Languages([Direction("en", "en")])
 
 
+def test_the_listing_has_the_usual_code_beside_a_models_own():
+    languages = Languages([Direction("en", "pbt"), Direction("quy", "en"), Direction("en", "fuv")])
+    listed = {each["code"]: each["targets"] for each in languages.listing()}
+    assert listed == {"en": ["fuv", "ff", "pbt", "ps"], "quy": ["en"], "qu": ["en"]} | {
+        code: [] for code in ("fuv", "ff", "pbt", "ps")
+    }
+    assert languages.direction("en", "ps") == ("en", "pbt")
+    both = Languages([Direction("pbt", "ps")])
+    assert [each["code"] for each in both.listing()] == ["pbt", "ps"]
+
+
 def test_an_unserved_pair_is_named_in_libretranslates_words():
     with pytest.raises(InputError) as error:
         LANGUAGES.direction("liv", "pt")

@@ -15,7 +15,7 @@ import couple as api
 from couple.server import server as running
 from tests import systems
 from tests.commands import SAMPLES, couple
-from tests.serving import Watched, refusal, serving, translate, wait_until
+from tests.serving import Watched, refusal, serving, translate, upload, wait_until, waiting
 from tests.shipping import exported, lines
 
 
@@ -62,22 +62,50 @@ def test_packs_share_their_anchor_and_translate_into_each_other(tmp_path):
     assert len({norm.data_ptr() for norm in norms}) == 1
 
 
-def test_closing_answers_the_requests_that_still_wait(translator, monkeypatch):
+def test_closing_answers_the_requests_that_still_wait(translator, monkeypatch, long_turns):
     monkeypatch.setattr(running, "_GRACE_SECONDS", 0.01)
     watched = Watched(translator)
     watched.open.clear()
     with ThreadPoolExecutor(3) as threads:
         server = serving(watched)
-        batcher = server._service._batcher
         begun = threads.submit(translate, server, "The dog.")
         wait_until(lambda: watched.calls)
-        waiting = threads.submit(translate, server, "The cat.")
-        wait_until(lambda: batcher._jobs)
+        behind = threads.submit(translate, server, "The cat.")
+        wait_until(lambda: waiting(server))
         threads.submit(server.close)
-        wait_until(lambda: batcher._closed)
+        wait_until(lambda: server._service._batcher._closed)
         watched.open.set()
     assert begun.result().ok
-    assert refusal(waiting.result()) == (503, "The server is stopping.")
+    assert refusal(behind.result()) == (503, "The server is stopping.")
+
+
+STUCK = """
+import sys, threading
+from couple.cli.main import main
+from couple.server import server, service
+
+def parse_for_ever(*arguments, **options):
+    print("parsing", flush=True)
+    threading.Event().wait()
+
+service.translate_document = parse_for_ever
+server._GRACE_SECONDS = server._LAST_SECONDS = 0.1
+main()
+"""
+
+
+def test_sigterm_ends_a_server_whose_request_never_returns():
+    command = [sys.executable, "-c", STUCK, "serve", SAMPLES.parent / "tests/stored/pack-1", "--port=0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        try:
+            server = SimpleNamespace(url=process.stdout.readline().split()[-1])
+            answer = ThreadPoolExecutor(1).submit(upload, server, "a.txt", "The dog.", target="cs")
+            assert "parsing\n" in process.stdout
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+    assert refusal(answer.result()) == (503, "The server is stopping.")
 
 
 def test_a_missing_extra_is_named_before_torch_is_imported():
@@ -97,7 +125,17 @@ def test_a_taken_port_is_named_before_the_model_is_opened():
 
 
 @pytest.mark.parametrize(
-    "option", ["--api-key=", "--host=", "--port=70000", "--queue-limit=0", "--beams=999"]
+    "option",
+    [
+        "--api-key=",
+        "--host=",
+        "--port=70000",
+        "--queue-limit=0",
+        "--beams=999",
+        "--allow-origin=example.org",
+        "--public-url=",
+        "--suggestions=a.csv",
+    ],
 )
 def test_an_option_that_cannot_be_meant_is_refused(option):
     assert option.partition("=")[0].lstrip("-") in couple("serve", "./nothing", option, status=2).err

@@ -35,6 +35,15 @@ def test_alternatives_and_details_come_only_when_asked_for(server, translator):
     assert details["confidence"] == pytest.approx(odd.confidence)
 
 
+def test_details_give_each_sentence_its_own_alternatives(server, translator):
+    texts = lines("en", 2)
+    first, second = (
+        [each.text, *each.alternatives] for each in translator.translations(texts, "en", "de", alternatives=2)
+    )
+    answer = translate(server, " {}\n{}".format(*texts), alternatives=2, details=True).json()
+    assert answer["parts"] == [[" "], first, ["\n"], second]
+
+
 def test_html_keeps_its_markup(server, translator):
     page = '<p class="a">{}</p><script>let dog = 1 < 2;</script><p>{}</p>'
     expected = page.format(*translator.translate(lines("de", 2), "de", "en"))
