@@ -41,6 +41,10 @@ def validation_event(step, scores, best=True, text="A sentence."):
         direction: {
             "loss": 5 - score / 20,
             "chrf++": score,
+            "copy_chrf++": 20.0,
+            "names": {"kept": 3, "total": 4},
+            "numbers": {"kept": 1, "total": 2},
+            "loops": 1,
             "rows": 9,
             "cut": 0,
             "too_long": 0,

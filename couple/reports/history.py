@@ -1,4 +1,4 @@
-"""A run's events, boiled down as they come, so that a page costs the same after a million steps."""
+"""Condenses a run's events as they come, so that a page costs the same after a million steps."""
 
 import math
 from collections import defaultdict
@@ -72,7 +72,7 @@ class History:
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.curves: dict[str, Curve] = defaultdict(Curve)
-        self.step = self.tokens = self.skipped = self.grown_to = 0
+        self.step = self.logged_step = self.tokens = self.skipped = self.grown_to = 0
         self.seconds = 0.0
         self.best: Event | None = None
         # The latest events that are neither steps nor validations.
@@ -86,6 +86,7 @@ class History:
             self.curves[name].add(self.step, value)
         match event["event"]:
             case "step":
+                self.logged_step = self.step
                 self.tokens += event["tokens"]
                 self.seconds += event["seconds"]
             case "validation":

@@ -1,9 +1,11 @@
-"""Scores laid out by source and target language."""
+"""Lays scores out by source and target language, and beside the counts of names, numbers and loops."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
+from couple.audit.findings import Table
+from couple.evaluation.faithfulness import share
 from couple.evaluation.recorded import Recorded
 from couple.runs.metrics import Event
 
@@ -55,6 +57,26 @@ def tested(scores: Iterable[Recorded]) -> list[Matrix]:
             cells = {own.direction: _cell(own, key) for own in group}
             matrices.append(_matrix(title + (", on another route" if other else ""), about, cells))
     return matrices
+
+
+def side_by_side(best: Event | None, scores: Iterable[Recorded]) -> list[Table]:
+    """A table for the best validation and for each test set. Older records lack these counts."""
+    records = [("Validation", *pair) for pair in (best["directions"].items() if best else ())]
+    for each in scores:
+        title = f"{each.corpus}, {f'{each.beams} beams' if each.beams > 1 else 'greedy'}"
+        records.append(
+            (title, each.direction, each.model_dump() | {"chrf++": each.chrf, "copy_chrf++": each.copy_chrf})
+        )
+    tables: dict[str, list[tuple[object, ...]]] = {}
+    for title, direction, own in records:
+        if own.get("loops") is not None:
+            chrf = (f"{own[key]:.1f}" for key in ("chrf++", "copy_chrf++"))
+            loops = f"{own['loops']:,} of {own['rows']:,}"
+            tables.setdefault(title, []).append(
+                (direction, *chrf, share(own["names"]), share(own["numbers"]), loops)
+            )
+    header = ("direction", "chrF++", "copying the input", "names kept", "numbers kept", "lines that loop")
+    return [Table(title, header, rows) for title, rows in tables.items()]
 
 
 def _cell(own: Recorded, key: str) -> Cell:

@@ -1,6 +1,5 @@
 """Fills the page's template from a run's folder."""
 
-from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
@@ -15,7 +14,8 @@ from couple.console import cells_of, is_numeric, printable, warn
 from couple.evaluation.recorded import recorded_scores
 from couple.reports.chart import Chart, chart
 from couple.reports.history import History
-from couple.reports.matrix import tested, validated
+from couple.reports.matrix import side_by_side, tested, validated
+from couple.reports.standing import is_at_work, standing
 from couple.runs import checkpoint
 from couple.runs.artifact import Artifact
 from couple.runs.run import Run
@@ -30,7 +30,7 @@ def write(
     run: Run, history: History | None = None, *, training: bool = False, path: Path | None = None
 ) -> Path:
     """Without a `history`, the run's metrics are read. `training` says that the run is still at work."""
-    path = path or run.path / NAME
+    path, training = path or run.path / NAME, training or (history is None and is_at_work(run))
     checkpoint.replace_text(path, _render(run, history or History(run.metrics.read()), training))
     return path
 
@@ -52,18 +52,22 @@ def _render(run: Run, history: History, training: bool) -> str:
     # Matching test scores to a checkpoint reads all its weights, and training is about to replace it.
     evaluated = [] if training else recorded_scores(Artifact.named(run.path))
     results = history.best["directions"] if history.best else {}
+    untrained = outline.untrained if outline else []
+    now = standing(run, history, steps, untrained, training)
     return _template().render(
         name=run.path.resolve().name,
-        status="Training" if training else _status(run, steps, spec.training.patience),
+        standing=now,
+        validates=bool(spec.data.valid),
         written=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
         step=step,
         steps=steps,
-        duration=timedelta(seconds=round(history.seconds)),
+        duration=timedelta(seconds=round(now.seconds)),
         history=history,
         outline=outline,
         charts=_charts(history, step),
         by_target=_charts_by_target(history, step),
-        matrices=[*validated(history.best, outline.untrained if outline else []), *tested(evaluated)],
+        matrices=[*validated(history.best, untrained), *tested(evaluated)],
+        score_tables=side_by_side(history.best, evaluated),
         samples=_by_target(results),
         audit=audit,
         tables=[*_bins(audit), *audit.tables()] if audit else [],
@@ -87,16 +91,6 @@ def _bins(audit: Audit) -> list[Table]:
         for bin_ in audit.bins
     ]
     return [Table("Bins", ("direction", "route", "rows", "tokens", "share") + ("stages",) * staged, rows)]
-
-
-def _status(run: Run, steps: int, patience: int | None) -> str:
-    with suppress(IndexError, KeyError, OSError, ValueError):
-        newest = run.steps()[0]
-        if run.is_finished_at(newest) and newest >= steps:
-            return "Finished"
-        if run.is_finished_at(newest) and patience:
-            return f"Finished early, since {patience} validations brought no better score"
-    return "Not finished"
 
 
 def _charts(history: History, steps: int) -> list[Chart]:

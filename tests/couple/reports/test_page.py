@@ -1,4 +1,6 @@
 import json
+import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,12 +11,15 @@ from couple.audit.findings import Audit, DropFacts, Sample
 from couple.evaluation.recorded import recorded_scores
 from couple.reports.matrix import tested as matrices_of
 from couple.runs.artifact import Artifact
+from couple.runs.run import Run
+from tests.browser import PHONE
 from tests.commands import SAMPLES, couple, events
 from tests.reports import (
     LANGUAGES,
     many_languages,
     model,
     page_of,
+    short_spec,
     step_event,
     validation_event,
     words,
@@ -67,10 +72,73 @@ def test_the_page_of_a_real_run_has_its_scores_samples_and_data(evaluated):
             for key in ("chrf++", "bleu")
         ),
     ]
+    kept = scores["cs:en"]
+    beside = f"cs:en {kept['chrf++']:.1f} {kept['copy_baseline']['chrf++']:.1f} "
+    assert beside in words(page.get_element_by_id("scores"))
     assert "Finished" in words(page.find(".//header"))
     assert len(page.get_element_by_id("curves").xpath("div/figure")) == 6
     assert best["cs:en"]["samples"][0]["output"] in words(page.get_element_by_id("samples"))
     assert "cs:en czech:anchor 1,500" in words(page.get_element_by_id("data"))
+
+
+@pytest.mark.parametrize(
+    ("scores", "verdict"),
+    [
+        ({"en:de": 16.4}, "The model is not usable yet: its chrF++ of 16.4 is below the 20.0"),
+        ({"en:de": 16.4, "de:en": 60.0}, "en:de is not usable yet"),
+        ({"en:de": 41.0, "en:fr": 1.0}, "does better than copying"),
+    ],
+)
+def test_the_verdict_has_the_copy_baseline_and_what_was_kept(tmp_path, scores, verdict):
+    page = reported(write_run(tmp_path / "run", [validation_event(1, scores)], untrained=["en:fr"]).path)
+    said = words(page.get_element_by_id("verdict"))
+    assert verdict in said and "Copying the input gets 20.0." in said and "Names kept 75% of" in said
+    row = f"en:de {scores['en:de']} 20.0 75% of 4 50% of 2 1 of 9"
+    assert row in words(page.get_element_by_id("scores"))
+
+
+def test_an_unfinished_run_has_true_totals_its_cause_and_a_command_that_works(tmp_path):
+    spec, run = tmp_path / "spec.json", tmp_path / "my run"
+    spec.write_text(json.dumps(short_spec(log_steps=5, valid_steps=6)))
+
+    def follow(page):
+        couple(*shlex.split(page.get_element_by_id("verdict").find(".//code").text)[1:])
+        return page_of(run)
+
+    couple(
+        "train",
+        "--coupling",
+        spec,
+        "--output",
+        tmp_path / "logged",
+        "--stop-after=3",
+        "--set=training.log_steps=1",
+    )
+    tokens = sum(event["tokens"] for event in events(tmp_path / "logged", "step"))
+    couple("train", "--coupling", spec, "--output", run, "--stop-after=3")
+    said = words((page := page_of(run)).body)
+    assert f"target tokens {tokens} " in said and "stopped after step 3 of 6" in said
+    assert "not reached its first validation" in said
+    with Run(run).claimed():
+        assert "Training" in words(reported(run).find(".//header"))
+    Run(run).metrics.append(step_event(5))
+    assert "killed, or ended in an error. It goes on from step 3" in words(reported(run).body)
+    said = words((page := follow(page)).body)
+    assert "Finished" in said and "not usable yet" in said
+    assert "Finished" in words(follow(page).find(".//header")) and Run(run).steps()[0] == 12
+
+
+def test_the_report_reads_on_a_phone(evaluated, browser):
+    run, page = evaluated[0], browser.new_context(**PHONE).new_page()
+    couple("report", run)
+    page.goto((run / "report.html").as_uri())
+    if folder := os.environ.get("COUPLE_SCREENSHOTS"):
+        page.screenshot(path=f"{folder}/report.png", full_page=True)
+    width, height = PHONE["viewport"].values()
+    assert page.locator("#scores h2").bounding_box()["y"] < height
+    assert page.locator(".samples td").first.bounding_box()["width"] > 0.8 * width
+    for selector in "html", "#coupling .card":
+        assert page.locator(selector).evaluate("(box) => box.scrollWidth <= box.clientWidth")
 
 
 def test_a_second_route_does_not_hide_the_first(evaluated):
