@@ -24,7 +24,7 @@ _PLAIN_WORDS = {
     FaultKind.UNWRITABLE: "A letter or sign may be missing from the translation",
     FaultKind.LOOP: "The translation repeats itself",
     FaultKind.COPY: "This seems not to have been translated",
-    FaultKind.REPAIRED: "A picture, link or code may stand in the wrong place",
+    FaultKind.REPAIRED: "A name, number, picture or code may stand in the wrong place",
     FaultKind.REORDERED: "Codes such as %s may stand in the wrong order",
     FaultKind.TAG: "Formatting may be on the wrong words",
     FaultKind.UNREADABLE: "The translator does not know some characters",

@@ -3,6 +3,7 @@ const SAVE_AS = { ".doc": ".docx", ".odt": ".docx", ".rtf": ".docx", ".pages": "
 // What to do about the server's reasons whose own remedy needs a command line.
 const REMEDIES = [
   [/line (\d+): byte 0x\w+ is not \S+ text/, (line) => `is saved in an old encoding, which shows in line ${line}. Open it, choose “Save As”, and pick UTF-8.`],
+  [/already has translations into '([^']*)'/, (code) => `already has translations into ${nameOf(code.replace("_", "-"))}. Choose that language under “To”, or use a file without translations.`],
   [/line (\d+): not valid PO/, (line) => `has a mistake in line ${line}, such as a missing quotation mark. Correct it in a text editor, or export the file again.`],
 ];
 let lastFile = Promise.resolve();

@@ -17,7 +17,7 @@ PAST = {
     "a.txt": (lambda: "a\n" * 1_000_001, "1,000,000 lines"),
     "a.json": (lambda: "[" + '"a",' * 200_000 + '"a"]', "200,000 pieces of text"),
     "a.csv": (lambda: "a,b,c\n" * 400_000, "1,000,000 cells"),
-    "wide.csv": (lambda: "en" + "," * 2000 + "\n" + "a\n" * 600, "1,000,000 cells"),
+    "wide.tsv": (lambda: "en" + "\tb" * 2000 + "\n" + "a\n" * 600, "1,000,000 cells"),
     "a.po": (lambda: 'msgid "a"\nmsgstr ""\n' * 200_001, "200,000 pieces of text"),
     "a.docx": (lambda: word("<w:p/>" * 300_000), "200,000 paragraphs"),
     "a.xlsx": (lambda: workbook('<row r="2000000000"><c><v>1</v></c></row>'), "limit of 1,048,576 rows"),

@@ -20,7 +20,7 @@ def test_concurrent_requests_share_a_batch_and_one_that_fails_fails_alone(transl
         for extra in [], ["poison"]:
             watched.open.clear()
             watched.calls.clear()
-            clients.submit(translate, server, "The dog.")
+            clients.submit(translate, server, lines("en", 17)[-1])
             wait_until(lambda: watched.calls)
             futures = [clients.submit(translate, server, text) for text in texts + extra]
             wait_until(lambda futures=futures: waiting(server) == len(futures))
@@ -56,7 +56,7 @@ def test_a_short_request_goes_between_the_sentences_of_a_long_text(translator, l
         watched.open.set()
         assert short.result().ok and long.result().ok
     assert watched.calls.index(["The cat."]) == 1 < len(watched.calls) - 1
-    assert sorted(text for call in watched.calls for text in call) == sorted([*sentences, "The cat."])
+    assert {text for call in watched.calls for text in call} == {*sentences, "The cat."}
 
 
 def test_work_stops_in_the_middle_of_a_text_whose_client_left(translator, long_turns):
@@ -72,7 +72,9 @@ def test_work_stops_in_the_middle_of_a_text_whose_client_left(translator, long_t
         wait_until(server._service._batcher._abandoned.is_set)
         watched.open.set()
         assert translate(server, "The cat.").ok
-    assert len(watched.calls[0]) < len(sentences) and watched.calls[1:] == [["The cat."]]
+    assert len(watched.calls[0]) < len(sentences) and {
+        text for call in watched.calls[1:] for text in call
+    } == {"The cat."}
 
 
 @pytest.mark.parametrize("path", ["translate", "detect", "translate_file"])

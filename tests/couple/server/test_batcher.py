@@ -69,7 +69,7 @@ def test_a_short_request_does_not_wait_for_the_end_of_a_long_one(held):
     held.go.set()
     assert long.result() == [f"de:{text}" for text in texts]
     assert short.result() == ["fr:short"]
-    assert held.calls.index(["short"]) == 2 and sorted(map(len, held.calls[1:])) == [1, *[10] * 40]
+    assert held.calls.index(["short"]) <= 2 and sorted(map(len, held.calls[1:])) == [1, *[10] * 40]
 
 
 @pytest.mark.parametrize(

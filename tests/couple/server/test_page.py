@@ -208,7 +208,7 @@ def test_a_refused_document_gets_its_name_the_cause_and_a_remedy(visit, server):
         "letter.doc": (b"x", "pick .docx"),
         "letter.pdf": (b"x", "copy its text"),
         "photo.jpg": (b"x", "listed below"),
-        "estonian.po": (catalog, "already has translations"),
+        "estonian.po": (catalog, "already has translations into Estonian"),
     }
     page = visit(server, "#en:de")
     drop(page, {name: content for name, (content, _) in cases.items()})

@@ -68,7 +68,7 @@ def test_closing_answers_the_requests_that_still_wait(translator, monkeypatch, l
     watched.open.clear()
     with ThreadPoolExecutor(3) as threads:
         server = serving(watched)
-        begun = threads.submit(translate, server, "The dog.")
+        begun = threads.submit(translate, server, lines("en")[0])
         wait_until(lambda: watched.calls)
         behind = threads.submit(translate, server, "The cat.")
         wait_until(lambda: waiting(server))
