@@ -71,7 +71,7 @@ def side_by_side(best: Event | None, scores: Iterable[Recorded]) -> list[Table]:
     for title, direction, own in records:
         if own.get("loops") is not None:
             chrf = (f"{own[key]:.1f}" for key in ("chrf++", "copy_chrf++"))
-            loops = f"{own['loops']:,} of {own['rows']:,}"
+            loops = f"{own['loops']:,}\xa0of\xa0{own['rows']:,}"
             tables.setdefault(title, []).append(
                 (direction, *chrf, share(own["names"]), share(own["numbers"]), loops)
             )
