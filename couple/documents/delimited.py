@@ -52,7 +52,7 @@ class _Table:
 
 def translate(job: Job) -> bytes:
     document, existing = _Table(job), job.read_existing(_Table)
-    plan = plan_tables(job, {"": document.grid}, existing and {"": existing.grid})[""]
+    plan = plan_tables(job, {"": document.grid}, {"": existing.grid} if existing else None)[""]
     table = existing or document
     file, rows, separator, is_quoted = table.file, table.rows, table.separator, table.is_quoted
     usual = len(rows[plan.header]) if plan.header in rows else usual_width(rows.values())

@@ -63,9 +63,9 @@ def _check_existing(job: Job, document: Any, old: Any) -> None:
         raise job.unrelated("it has another structure")
     wanted, found = set(_paths(document)), set(_paths(old))
     job.require_related(len(found & wanted), len(found), "keys")
-    label = old.get("@@locale") if isinstance(old, dict) else None
-    if isinstance(label, str) and job.may_relabel(label, bool(found)):
-        old["@@locale"] = ""
+    members = _children(old)
+    if isinstance(label := members.get("@@locale"), str) and job.may_relabel(label, bool(found)):
+        members["@@locale"] = ""  # so that it counts as missing
 
 
 def _children(value: Any) -> dict[Any, Any]:

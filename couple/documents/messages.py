@@ -49,7 +49,7 @@ def add(job: Job, text: str, dialect: Dialect = Dialect.UNKNOWN, example: str = 
             job, text, lambda parts: _add_sentence(job, parts, dialect), is_flutter=dialect is Dialect.FLUTTER
         )
         return lambda: without_new_tags(writer(), text)
-    parts = split(text, _JAVA, _java_part) if dialect is Dialect.JAVA else [text]
+    parts: list[Part] = split(text, _JAVA, _java_part) if dialect is Dialect.JAVA else [text]
     if example:
         parts = split_texts(parts, _COUNT, lambda match: Code(Role.WORD, match[0], example=example))
     translated = _add_sentence(job, parts, dialect)

@@ -105,7 +105,7 @@ def _without_repeats(cues: list[_Cue], text: str) -> tuple[list[_Cue], dict[_Cue
         if not count and not next_count:
             kept.append(cue)
             continue
-        lines, start = [], cue.start
+        lines, start = list[_Cue](), cue.start
         for parts, source in zip(cue.lines, text[cue.start : cue.end].split("\n"), strict=True):
             begins = cue.times[len(lines) > count]
             lines.append(_Cue(start, start + len(source), (begins, cue.times[1]), [parts]))
