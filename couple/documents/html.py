@@ -5,9 +5,9 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
 
 from couple.documents.html_tokens import SERVER_CODE, Token, Tokenizer, masked
 from couple.documents.inline import Code, Part, Role, Writer, role_of, split, text_of, write
@@ -97,7 +97,8 @@ def escape(text: str) -> str:
     return re.sub(r"\{(?=[{%#])", "&#123;", html.escape(text, quote=False).replace("\xa0", "&#160;"))
 
 
-class _Block(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Block:
     """The text between two tags that no sentence crosses, and its source, which stays if nothing changes."""
 
     segment: Segment

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, islice
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from markdown_it.token import Token
@@ -162,8 +162,9 @@ class _Reader:
         return _write(parts, 2 if any(map(_emphasis, parts)) or "\n" in text else 0)
 
 
-class _Paragraph(NamedTuple):
-    """Writes a paragraph, heading or cell. It is a tuple, since a closure takes far more memory."""
+@dataclass(frozen=True, slots=True)
+class _Paragraph:
+    """Writes a paragraph, heading or cell. It has slots, since a closure takes far more memory."""
 
     reader: _Reader
     segment: Segment

@@ -215,19 +215,29 @@ class Translator:
         shown: bool = False,
     ) -> DocumentReport:
         """`shown` puts the progress on standard error too."""
-        remarks, given = Remarks(), list[str]()
+        remarks, given, confidences = Remarks(), list[str](), dict[str, float]()
 
         def translate(texts: list[str]) -> list[str]:
             given.extend(texts)
             bar = ProgressBar(f"Translating {path.name}", len(texts))
             with bar.shown() if shown else nullcontext(bar.advance) as advance:
-                chunks = (texts[at : at + _DOCUMENT_TEXTS] for at in range(0, len(texts), _DOCUMENT_TEXTS))
-                return [
-                    out for chunk in chunks for out in self.run(chunk, framing, decoding, remarks, advance)
-                ]
+                outputs = []
+                for at in range(0, len(texts), _DOCUMENT_TEXTS):
+                    chunk = texts[at : at + _DOCUMENT_TEXTS]
+                    [found] = self.review([Request(chunk, framing, remarks)], decoding, advance)
+                    confidences.update(zip(chunk, (each.confidence for each in found), strict=True))
+                    outputs += [each.text for each in found]
+                return outputs
 
         result = translate_document(
-            path, output, *framing.direction, translate, column=column, encoding=encoding, overwrite=overwrite
+            path,
+            output,
+            *framing.direction,
+            translate,
+            column=column,
+            encoding=encoding,
+            overwrite=overwrite,
+            confidences=confidences,
         )
         return replace(result, warnings=[*remarks.messages(given), *result.warnings])
 

@@ -228,3 +228,12 @@ def test_t5_small_copies_the_stand_ins_and_writes_the_terms():
     )
     assert found.text == 'Hallo %(name)s, <a href="?lang=en">der Hund</a> hat {0} neue Briefe.'
     assert not found.warnings
+
+
+def test_a_tables_cell_gets_the_confidence_of_its_translation(router, tmp_path):
+    translator, text = Translator(router, Echo()), "The old teacher sees a horse."
+    (tmp_path / "a.csv").write_text(f"en\n{text}\n")
+    translator.translate_document(tmp_path / "a.csv", tmp_path / "b.csv", "en", "de")
+    [found] = translator.translations([text], "en", "de")
+    assert 0 < found.confidence < 1
+    assert (tmp_path / "b.csv").read_text().endswith(f",{found.confidence:.2f}\n")
