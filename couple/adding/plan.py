@@ -9,6 +9,7 @@ from couple.adding.base import Base
 from couple.adding.corpus import Reading, same_files
 from couple.adding.dictionary import is_word_list, with_languages
 from couple.adding.holdout import Rows, corrected, held_out, scored
+from couple.adding.mending import with_mends
 from couple.adding.options import Addition, Effort
 from couple.adding.previous import Previous
 from couple.adding.recipe import Recipe
@@ -28,6 +29,8 @@ from langbins.errors import InputError
 from langbins.store import Store
 from langbins.store.cleaning import Cleaning
 
+_MENDS = "mends.jsonl"
+
 
 @dataclass(frozen=True)
 class _Plan:
@@ -38,6 +41,8 @@ class _Plan:
     # By file name: the rows that are held out, now and by the runs that it improves.
     held: dict[str, Rows]
     copies: dict[str, Rows]
+    # The text of the file of mends, if any row needs one.
+    mends: str
 
 
 def write_spec(addition: Addition, run: Run, store: Store) -> list[Round]:
@@ -49,14 +54,14 @@ def write_spec(addition: Addition, run: Run, store: Store) -> list[Round]:
             base,
             run,
             store,
-            lambda: _plan(addition, base, inputs, store, migrations.ADDING_1).rounds,
+            lambda: _plan(addition, base, inputs, store, migrations.ADDING_1, mending=False).rounds,
         )
     plan = _plan(addition, base, inputs, store, defaults.ADDING)
     # The closing scores need it, and its lack should not show only after hours of training.
     for direction in (*plan.recipe.directions, *plan.recipe.taught):
         require_tokenizer(direction.target)
     _announce(plan.recipe, run, plan.rounds)
-    files = stored_files(addition, base, plan.rounds, store)
+    files = stored_files(addition, base, plan.rounds, store) | ({_MENDS: plan.mends} if plan.mends else {})
     corrections = [each.table for each in plan.recipe.data if each.corpus in addition.corrections]
     for name, rows in (plan.copies | plan.held).items():
         files[name] = "".join(
@@ -71,7 +76,12 @@ def write_spec(addition: Addition, run: Run, store: Store) -> list[Round]:
 
 
 def _plan(
-    addition: Addition, base: Base, inputs: Path, store: Store, usual: defaults.AddingDefaults
+    addition: Addition,
+    base: Base,
+    inputs: Path,
+    store: Store,
+    usual: defaults.AddingDefaults,
+    mending: bool = True,
 ) -> _Plan:
     valid = _read(addition.valid, addition, base, store)
     recipe, earlier = _recipe(addition, base, valid, store)
@@ -81,10 +91,18 @@ def _plan(
     held: dict[str, Rows] = {}
 
     def as_set(*corpora: CorpusSpec) -> Spec:
-        """The spec with these validation corpora too, and with the user's settings."""
+        """The spec with these validation corpora too, the mends, and the user's settings."""
         whole = spec.with_values(data=data.with_values(valid=[*data.valid, *corpora]))
-        return load_spec(whole.as_json(given_only=True), addition.settings)
+        own = [f"data.clean.mends={json.dumps(str(inputs / _MENDS))}"] if mending else []
+        return load_spec(whole.as_json(given_only=True), [*own, *addition.settings])
 
+    # An improved run's data is judged anew, together with what it gains.
+    if data.clean.mends:
+        data = data.with_values(clean=data.clean.with_values(mends=None))
+    recipe, mends = with_mends(
+        recipe, as_set(CorpusSpec(path=VALID)).data.clean.mends, inputs / _MENDS, store
+    )
+    mending = bool(mends)
     added = [
         one for one in _given_validation(recipe, valid) if not any(same_files(one, old) for old in data.valid)
     ]
@@ -93,7 +111,8 @@ def _plan(
         held = {_valid_name(index): rows for index, rows in enumerate(sets)}
         added = [_held_out_entry(inputs / name, rows) for name, rows in held.items()]
     translated = [] if addition.effort is Effort.quick else monolingual
-    return _Plan(recipe, Rounds(recipe, as_set(*added), translated, inputs.parent, usual).all(), held, copies)
+    rounds = Rounds(recipe, as_set(*added), translated, inputs.parent, usual).all()
+    return _Plan(recipe, rounds, held, copies, mends)
 
 
 def _recipe(

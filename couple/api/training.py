@@ -71,17 +71,29 @@ def check(
     spec: AnyPath | Mapping[str, Any],
     *,
     settings: Settings | None = None,
+    suspects: AnyPath | None = None,
+    overwrite: bool = False,
     device: str | None = None,
     cache: AnyPath | None = None,
     models: Locations | None = None,
     progress: ProgressCallback | None = None,
 ) -> dict[str, Any]:
-    """Prepares a spec without training it. Returns the audit, as `couple check --json` prints it."""
+    """Prepares a spec without training it. Returns the audit, as `couple check --json` prints it.
+
+    With `suspects` it also writes a table of the training rows that seem wrong.
+    """
     from couple.runs.specs import open_spec
-    from couple.spec.loading import require_files
+    from couple.spec.loading import corpus_paths, require_files
 
     loaded = open_spec(spec, as_settings(settings))
     require_files(loaded)
+    if suspects:
+        from couple.alignment.review import check_output
+
+        inputs = [
+            Path(path) for each in (*loaded.data.train, *loaded.data.valid) for path in corpus_paths(each)
+        ]
+        check_output(Path(suspects), inputs, overwrite=overwrite)
 
     from couple.audit.audit import audit_of
     from couple.distributed.group import ProcessGroup, pick_device
@@ -95,4 +107,9 @@ def check(
         locations=as_locations(models),
         weightless=True,
     )
-    return audit_of(fitted(prepared, loaded.training)).model_dump()
+    audit = audit_of(fitted(prepared, loaded.training))
+    if suspects:
+        from couple.audit.suspects import write_suspects
+
+        audit.warnings += write_suspects(Path(suspects), [entry.table for entry in prepared.train])
+    return audit.model_dump()

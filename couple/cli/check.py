@@ -1,6 +1,7 @@
 """`couple check`."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,6 +15,10 @@ def check(
     coupling: options.Coupling = None,
     settings: options.Settings = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the audit as one JSON object.")] = False,
+    suspects: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also list the rows that seem wrong in this table.")
+    ] = None,
+    overwrite: options.Overwrite = False,
     device: options.Device = None,
     cache: options.Cache = None,
     models: options.Models = None,
@@ -25,7 +30,13 @@ def check(
     if coupling is None:
         raise InputError("Give --coupling SPEC. `couple init DIR` writes a spec.")
     audit = couple.check(
-        coupling, settings=settings, device=device, cache=cache, models=options.locations(models)
+        coupling,
+        settings=settings,
+        suspects=suspects,
+        overwrite=overwrite,
+        device=device,
+        cache=cache,
+        models=options.locations(models),
     )
     if as_json:
         print(json.dumps(audit, indent=1))

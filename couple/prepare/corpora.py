@@ -13,6 +13,7 @@ from langbins.formats import from_arguments
 from langbins.store import Store
 from langbins.store.cleaning import Cleaning
 from langbins.store.corrections import with_replaced
+from langbins.store.mends import mended, read_mends
 from langbins.table import Table, digest
 
 
@@ -38,10 +39,12 @@ def cleaning_of(clean: Clean) -> Cleaning:
 
 
 def read_corpora(specs: Sequence[CorpusSpec], store: Store, cleaning: Cleaning) -> list[Entry]:
-    return [
-        Entry(spec, replace(store.table(corpus, cleaning), is_dictionary=spec.dictionary))
-        for spec, corpus in _corpora(specs)
-    ]
+    mends, entries = read_mends(Path(cleaning.mends)) if cleaning.mends else [], []
+    for spec, corpus in _corpora(specs):
+        table = replace(store.table(corpus, cleaning), is_dictionary=spec.dictionary)
+        # A person's correction overrules a mend.
+        entries.append(Entry(spec, table if spec.corrections else mended(table, mends, store)))
+    return entries
 
 
 def with_corrections(train: Sequence[Entry]) -> list[Entry]:

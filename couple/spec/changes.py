@@ -32,7 +32,7 @@ RECORDS = (
     "average",
 )
 # Files and models may move: they are compared by content, not by these keys.
-_LOCATIONS = ("path", "files", "dataset", "with", "run", "revision", "architecture")
+_LOCATIONS = ("path", "files", "dataset", "with", "run", "revision", "architecture", "mends")
 # What a corpus says for the model card. Training does not read it.
 TERMS = ("license", "credit")
 

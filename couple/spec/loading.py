@@ -196,4 +196,7 @@ def with_paths(spec: Spec, absolute: Callable[[str], str], folder_or_name: Calla
 
     train, valid = (list(map(placed_corpus, corpora)) for corpora in (spec.data.train, spec.data.valid))
     models = {name: placed_model(model) for name, model in spec.models.items()}
-    return spec.with_values(models=models, data=spec.data.with_values(train=train, valid=valid))
+    data = spec.data.with_values(train=train, valid=valid)
+    if data.clean.mends:
+        data = data.with_values(clean=data.clean.with_values(mends=absolute(data.clean.mends)))
+    return spec.with_values(models=models, data=data)

@@ -178,6 +178,7 @@ class Clean(Section):
     max_characters: Count | None = 4000
     max_lost: Annotated[float, Field(ge=0, le=1)] | None = 0.01
     marked: bool = True
+    mends: str | None = None
 
     @field_validator(
         "max_ratio", "max_characters", "max_lost", mode="before", json_schema_input_type=bool | float | None

@@ -35,6 +35,8 @@ class Cleaning:
     max_ratio: float | None = 4.0
     max_characters: int | None = 4000
     marked: bool = True
+    # The path of a file of mends.
+    mends: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
