@@ -23,7 +23,7 @@ def align(
     overwrite: options.Overwrite = False,
     device: options.Device = None,
 ) -> None:
-    """Pair the sentences of a document and its translation, into a table that reads as a corpus."""
+    """Pair the sentences of a document and its translation. It writes a table that reads as a corpus."""
     couple.align(
         first,
         second,

@@ -53,7 +53,7 @@ Encoding = Annotated[
 
 
 def locations(models: Sequence[str] | None) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for text in models or []:
         name, equals, place = text.partition("=")
         if not (name and equals and place):

@@ -39,7 +39,7 @@ def provenance_of(artifacts: Sequence[Artifact]) -> Provenance:
     corpora = dict.fromkeys(terms for each in found for terms in each.corpora)
     # A later run may state the terms of a corpus that an earlier one only named.
     stated = {terms.name for terms in corpora if terms.license}
-    verdicts = {}
+    verdicts: dict[str, str] = {}
     for artifact in artifacts:
         verdicts |= _packed(artifact).verdicts if artifact.kind == "pack" else verdicts_of(artifact)
     return Provenance(

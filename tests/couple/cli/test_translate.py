@@ -179,6 +179,7 @@ def test_a_document_keeps_its_structure_and_input_warns_of_one(sample_run, germa
     couple("translate", sample_run, *CS_DE, "--document", source, "--output", output)
     assert output.read_text(encoding="utf-8").strip() == cue.format(german[0]).strip()
     again = ["translate", sample_run, *CS_DE, "--document", source, "--output", output]
+    assert "--overwrite" in couple(*again, status=2).err
     couple(*again, "--overwrite")
     report = api.load(sample_run).translate_document(source, tmp_path / "api.srt", "cs", "de")
     assert (report.translated, (tmp_path / "api.srt").read_bytes()) == (1, output.read_bytes())
