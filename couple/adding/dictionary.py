@@ -1,14 +1,13 @@
 """Dictionaries: how to know a word list, which of its columns is which, and how much of training it gets."""
 
-import math
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from couple.adding.corpus import codes_of
+from couple.alignment.spelling import Spellings
 from couple.console import say
 from couple.spec.defaults import DICTIONARY_SHARE
 from langbins.corpus import Corpus
@@ -24,8 +23,6 @@ _ENTRY_WIDTH = 30
 # What an order of the columns needs: the logarithm of its odds, and a share of the entries that agree.
 _SURE_ODDS = 10
 _SURE_SHARE = 0.6
-
-Spelling = Callable[[str], float]
 
 
 def is_word_list(table: Table) -> bool:
@@ -95,15 +92,14 @@ def with_languages(corpus: Corpus, language: str, sentences: Sequence[Table], st
 
 
 def _likeliest(tables: dict[tuple[str, ...], Table], sentences: Sequence[Table]) -> tuple[str, ...] | None:
-    """Of the ways to read one file, that which fits the sentences best, if it clearly beats its reverse."""
-    spellings = {code: _spelling(code, sentences) for code in {code for order in tables for code in order}}
+    """The order of columns that fits the sentences best, if it clearly beats its reverse."""
     # For each entry: its fit as it is read, and with the two languages exchanged.
     fits: dict[tuple[str, ...], np.ndarray] = {}
     for order, table in tables.items():
         first, second = (table.columns[code] for code in order)
-        one, other = (spellings[code] for code in order)
-        if entries := [(first[row], second[row]) for row in _sample(first) if second.present[row]]:
-            fits[order] = np.array([(one(a) + other(b), other(a) + one(b)) for a, b in entries])
+        if texts := [side[row] for row in _sample(first) if second.present[row] for side in (first, second)]:
+            one, other = (_fits(texts, code, sentences).reshape(-1, 2) for code in order)
+            fits[order] = one + other[:, ::-1]
     if not fits:
         return None
     best = max(fits, key=lambda order: fits[order][:, 0].mean())
@@ -118,26 +114,14 @@ def _likeliest(tables: dict[tuple[str, ...], Table], sentences: Sequence[Table])
     return best if is_sure else None
 
 
-def _spelling(language: str, sentences: Sequence[Table]) -> Spelling:
-    """A text's log-probability, under a character trigram model of the language's sentences."""
+def _fits(texts: Sequence[str], language: str, sentences: Sequence[Table]) -> np.ndarray:
+    """Each text's log-probability, by the spelling of the language's words in the sentences."""
     columns = [table.columns[language] for table in sentences if language in table.columns]
-    words = {word for column in columns for row in _sample(column) for word in column[row].lower().split()}
-    counts = Counter(gram[start:] for word in words for gram in _trigrams(word) for start in range(3))
-    contexts: Counter[str] = Counter()
-    for gram, count in counts.items():
-        contexts[gram[:-1]] += count
-
-    def probability(gram: str) -> float:
-        shorter = probability(gram[1:]) if len(gram) > 1 else 0.001
-        return (counts[gram] + 10 * shorter) / (contexts[gram[:-1]] + 10)
-
-    return lambda text: sum(
-        math.log(probability(gram)) for word in text.lower().split() for gram in _trigrams(word)
+    words = sorted(
+        {word for column in columns for row in _sample(column) for word in column[row].lower().split()}
     )
-
-
-def _trigrams(word: str) -> list[str]:
-    return [f"  {word} "[start : start + 3] for start in range(len(word) + 1)]
+    is_taught = np.arange(len(words) + len(texts)) < len(words)
+    return Spellings([*words, *map(str.lower, texts)]).log_probabilities(is_taught)[len(words) :]
 
 
 def _sample(column: Column) -> np.ndarray:

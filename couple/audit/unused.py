@@ -77,6 +77,11 @@ def _models(prepared: Prepared) -> Iterator[str]:
                 f'"{name}" is on no trained route, so it learns nothing. The first model that has a language '
                 'serves it: restrict the "languages" of those before it, or add data.routes.'
             )
+        if name not in trained | routed and _is_shadowed(prepared, name):
+            yield (
+                f'No direction uses "{name}" unless --route names it, since earlier models serve all its '
+                'languages. Restrict their "languages", or leave it out.'
+            )
         if name not in trained:
             yield from _ignored(own, place, ["lr"], "the model is frozen")
         if name not in trained | routed:
@@ -90,6 +95,19 @@ def _models(prepared: Prepared) -> Iterator[str]:
         lists = [parts for parts in prepared.spec.trains(name) if isinstance(parts, list)]
         for part in sorted({part for parts in lists for part in parts} - set(model.parts.values())):
             yield f'"{name}" has no part "{part}" to train.'
+
+
+def _is_shadowed(prepared: Prepared, name: str) -> bool:
+    """True if earlier models read and write all that it does, and it is neither a body nor a teacher."""
+    spec, tokenizers = prepared.spec, prepared.system.router.tokenizers
+    helpers = {corpus.translate.with_ for corpus in spec.data.train if corpus.translate}
+    helpers |= {model.config.body or "" for model in prepared.system.models.values()}
+    earlier, own = list(tokenizers.values())[: list(tokenizers).index(name)], tokenizers[name].control
+    return (
+        name not in helpers
+        and all(any(each.reads(code) for each in earlier) for code in own.reads)
+        and all(any(each.writes(code) for each in earlier) for code in own.writes)
+    )
 
 
 def _sampling(prepared: Prepared) -> Iterator[str]:

@@ -12,7 +12,7 @@ from couple.evaluation.scores import score
 from couple.evaluation.tables import below_copying
 from couple.models.routing import Router
 from couple.runs.artifact import Artifact
-from couple.runs.checkpoint import STATE, read_json
+from couple.runs.state import Averaged, SavedState
 from langbins.directions import Direction
 from langbins.errors import InputError
 
@@ -79,11 +79,10 @@ def _validation_names(artifact: Artifact) -> set[str]:
 def _validation(artifact: Artifact) -> dict[str, Any]:
     """Returns the weights' validation. An average holds its own; a checkpoint's is in the run's metrics."""
     try:
-        state = read_json(artifact.folder / STATE)
-        if "average" in state:
-            return state["validation"]
-        events, step = artifact.required_run().metrics.read(), state["progress"]["step"]
-    except (InputError, OSError, KeyError):  # A pack, a checkpoint away from its run, or an old average.
+        if averaged := Averaged.read(artifact.folder):
+            return averaged.validation
+        events, step = artifact.required_run().metrics.read(), SavedState.read(artifact.folder).progress.step
+    except (InputError, OSError):  # A pack, or a checkpoint away from its run.
         return {}
     return next((one for one in reversed(events) if (one["event"], one["step"]) == ("validation", step)), {})
 

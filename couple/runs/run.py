@@ -16,7 +16,7 @@ from couple.runs.inputs import INPUTS, LAST_SPEC, VALID, is_written, round_folde
 from couple.runs.metrics import Metrics
 from couple.runs.migrations import load_stored_spec
 from couple.runs.moved import with_moved_paths
-from couple.runs.state import Average, SavedState
+from couple.runs.state import Average, Averaged, SavedState
 from couple.spec.schema import Spec
 from langbins.atomic import PARTIAL, remove_folder, whole_folder
 from langbins.errors import InputError
@@ -176,8 +176,10 @@ class Run:
 
     def average_for(self, *steps: int | None) -> Average | None:
         """The run's average, if it stands in for the checkpoint of one of these steps."""
-        average = self.averaged.exists() and _usable(self.averaged, WEIGHTS) and Average.read(self.averaged)
-        return average if average and average.stands_for(*steps) else None
+        found = self.averaged.exists() and _usable(self.averaged, WEIGHTS) and Averaged.read(self.averaged)
+        return (
+            found.average if found and found.average.preferred and found.average.steps[-1] in steps else None
+        )
 
     def prune(self, keep: int, protected: Collection[int | None]) -> None:
         for step in self.steps()[keep:]:

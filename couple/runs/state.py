@@ -82,9 +82,15 @@ class Average(BaseModel):
     preferred: bool = True
     score: float | None = None
 
-    @staticmethod
-    def read(folder: Path) -> "Average":
-        return Average.model_validate(checkpoint.read_json(folder / STATE)["average"])
 
-    def stands_for(self, *steps: int | None) -> bool:
-        return self.preferred and self.steps[-1] in steps
+class Averaged(BaseModel):
+    """The state.json of an average."""
+
+    average: Average
+    validation: dict[str, Any] = {}
+
+    @staticmethod
+    def read(folder: Path) -> "Averaged | None":
+        """Returns None for a checkpoint."""
+        raw = checkpoint.read_json(folder / STATE)
+        return Averaged.model_validate(raw) if "average" in raw else None

@@ -12,7 +12,7 @@ from couple.prepare.prepared import Prepared
 from couple.runs import checkpoint
 from couple.runs.checkpoint import OPTIMIZER, SPEC, STATE, SYSTEM, WEIGHTS
 from couple.runs.run import Run
-from couple.runs.state import Average, SavedState, TrainState
+from couple.runs.state import Average, Averaged, SavedState, TrainState
 from couple.train.accelerator import Accelerator
 from couple.train.validation import Validator
 from langbins.atomic import remove_folder
@@ -122,7 +122,8 @@ class Checkpointer:
         logged = [event["steps"] for event in self._run.metrics.read() if event["event"] == "average"]
         if logged[-1:] != [steps] or checkpoint.damage(self._run.averaged):
             return False
-        return Average.read(self._run.averaged).steps == steps or self._keeps_earlier_average(state)
+        found = Averaged.read(self._run.averaged)
+        return bool(found and found.average.steps == steps) or self._keeps_earlier_average(state)
 
     def _mean_weights(self, steps: list[int]) -> dict[str, Tensor]:
         """A tensor that an early checkpoint does not hold yet is averaged over those that do."""

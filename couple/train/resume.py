@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -61,13 +61,16 @@ class Resume:
         """The checkpoint, with its pretrained models looked for where the spec or `--model` now has them."""
         saved = Artifact.named(self.folder).state()
         require_referenced(saved.manifest, locations)
+        models = dict(saved.manifest.models)
         for name, model in self.spec.models.items():
-            config, before = saved.manifest.models[name], self.stored.models[name]
+            config, before = models[name], self.stored.models[name]
             moved = (model.from_, model.revision) != (before.from_, before.revision)
             if config.source and isinstance(model.from_, str) and moved:
                 source = Source(name=model.from_, revision=model.revision, hash=config.source.hash)
-                saved.manifest.models[name] = config.model_copy(update={"source": source})
-        return relocated(saved, locations)
+                models[name] = config.model_copy(update={"source": source})
+        return relocated(
+            replace(saved, manifest=saved.manifest.model_copy(update={"models": models})), locations
+        )
 
     @property
     def is_slim(self) -> bool:

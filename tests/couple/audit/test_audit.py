@@ -197,6 +197,10 @@ def test_the_memory_estimate_is_near_what_a_backward_pass_keeps(prepared):
         ({"models": {"anchor": {"new": TINY, "lora_rank": 4}}}, "models.anchor.lora_rank is ignored"),
         ({"models": {"anchor": {"new": TINY, "train": ["encoder", "bridges"]}}}, 'no part "bridges"'),
         ({"models": NEW | {"spare": {"new": TINY, "reads": "de"}}}, '"spare" is on no trained route'),
+        (
+            {"models": NEW | {"spare": {"from": "llama", "train": "none", "reads": "en", "writes": "de"}}},
+            'No direction uses "spare"',
+        ),
         ({"directions": ["en:*", "fi:*"]}, 'No trained direction matches "fi:*"'),
         ({"train": [PAIRS, sample("valid", "cs")]}, "valid.cs is not used: it holds only cs"),
         ({"valid": [sample("test", "cs", "fr")]}, "test.cs + test.fr is not used"),
@@ -205,6 +209,8 @@ def test_the_memory_estimate_is_near_what_a_backward_pass_keeps(prepared):
 def test_what_has_no_effect_is_warned_of(audit, given, warning):
     if "spare" in given.get("models", {}):
         given["models"]["anchor"] = {"new": TINY, "languages": ["en", "de"]}
+        if "from" in given["models"]["spare"]:
+            given["models"]["spare"]["from"] = str(tiny.folder("llama"))
     (found,) = audit(**given).warnings
     assert warning in found
 

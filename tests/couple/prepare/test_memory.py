@@ -10,6 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import couple
 from couple.audit.audit import audit_of
 from couple.distributed.sharding import _separate
+from couple.models.system import System
 from couple.prepare import memory
 from tests import commands, systems
 
@@ -89,24 +90,39 @@ def test_slices_count_a_body_for_each_network_that_runs_on_it():
 
 
 def test_the_budget_gives_way_first_and_then_gradient_checkpointing_comes_on(monkeypatch, tmp_path):
+    """What a pass really keeps for its backward pass is measured, and must fit the room."""
     sizes = systems.NEW | {"encoder_layers": 4, "decoder_layers": 4}
     spec = systems.spec_of({"anchor": {"new": sizes}}, "en:de", tokens_per_step=8192, steps=1)
     spec["data"]["train"] = [commands.sample("train", "en", "de", limit=300)]
+    monkeypatch.setattr(memory, "_LIBRARIES", {True: 0})
+    kept, forward = [], System.forward
 
-    def needs(**settings):
-        audit = couple.check(spec, settings={f"training.{key}": value for key, value in settings.items()})
-        return audit["memory"]["total"] / memory._SAFE_SHARE + 1
+    def measured(*arguments):
+        held = {}
 
-    rooms = [
-        needs(tokens_per_sub_batch=1024, gradient_checkpointing=recomputed) for recomputed in (False, True)
-    ]
-    for room, recomputed in zip(rooms, (False, True), strict=True):
-        monkeypatch.setattr(memory, "room_on", lambda _, room=room: room)
-        said = commands.train(tmp_path / str(recomputed), spec).err
-        stored = json.loads((tmp_path / str(recomputed) / "coupling.json").read_bytes())["training"]
-        assert (stored["tokens_per_sub_batch"], stored["gradient_checkpointing"]) == (1024, recomputed)
-        assert "lowering the word budget to 1024" in said and ("checkpointing on" in said) == recomputed
-    monkeypatch.setattr(memory, "room_on", lambda _: rooms[0] * memory._SAFE_SHARE)
+        def note(tensor):
+            held[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+            return tensor
+
+        with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+            result = forward(*arguments)
+        kept.append(sum(held.values()))
+        return result
+
+    def trained_in(room):
+        kept.clear()
+        monkeypatch.setattr(memory, "room_on", lambda _: room)
+        commands.train(tmp_path / str(room), spec)
+        assert max(kept) < room
+        stored = json.loads((tmp_path / str(room) / "coupling.json").read_bytes())["training"]
+        return stored["tokens_per_sub_batch"], stored["gradient_checkpointing"]
+
+    monkeypatch.setattr(System, "forward", measured)
+    assert trained_in(10**10) == (4096, False)
+    unfitted = max(kept)
+    assert trained_in(unfitted) in [(2048, False), (1024, False)]
+    budget, recomputes = trained_in(unfitted // 4)
+    assert budget <= 1024 and recomputes
     given = {"training.tokens_per_sub_batch": 4096, "training.gradient_checkpointing": False}
     assert any("tokens_per_sub_batch=2048" in each for each in couple.check(spec, settings=given)["warnings"])
 

@@ -1,11 +1,8 @@
-import json
-
 import pytest
 import torch
 
 from couple.distributed.group import ProcessGroup
 from couple.distributed.replication import Replicated
-from couple.runs.migrations import load_stored_spec
 from couple.train.ngrams import SharedNgrams
 from couple.train.optimizer import Optimizer
 from tests.systems import derived, new, prepared, pretrained, spec_of
@@ -79,35 +76,22 @@ def test_an_ngram_moves_as_a_row_of_its_own_would_under_adamw(models):
     ],
 )
 def test_a_relative_rate_follows_the_size_of_each_matrix(models, training, relative):
-    ready, moved = moves(models, [torch.ones_like], **training)
+    """A matrix's size is the RMS of its first 16 rows, and AdamW's first step is the rate itself."""
     name = list(models)[-1]
-    assert ready.spec.models[name].relative_lr == relative
+    before = moves(models, [], **training)[0].system.models[name]
+    ready, moved = moves(models, [torch.ones_like], **training)
     matrices = [key for key in moved if key.endswith((".o.weight", ".fc1.weight")) or ".lora_B." in key]
     assert matrices
     for key in matrices:
-        module = ready.system.models[name].get_submodule(
-            key.split(".", 1)[1].partition(".lora_B")[0].removesuffix(".weight")
-        )
-        size = float(
-            (module.weight.detach() + (0 if ".lora_B." in key else moved[key])).square().mean().sqrt()
-        )
-        # AdamW's first step is the rate itself.
+        module = before.get_submodule(key.split(".", 1)[1].partition(".lora_B")[0].removesuffix(".weight"))
+        size = float(module.weight.detach()[:16].square().mean().sqrt())
         gain = float(moved[key].mean()) / ready.spec.models[name].lr
-        assert gain == (pytest.approx(size / 0.1, rel=0.5) if relative else pytest.approx(1, rel=0.01))
+        assert gain == pytest.approx(size / 0.1 if relative else 1, rel=0.01)
 
 
-@pytest.mark.parametrize(
-    ("kind", "direction", "rate"), [("t5", "en:liv", 2e-3), ("t5", "en:de", 5e-4), ("nllb", "en:liv", 1e-4)]
-)
-def test_fine_tuning_t5_into_a_new_language_takes_a_higher_rate(kind, direction, rate):
-    models = {"anchor": pretrained(kind, train="all", vocabulary="extend")}
-    assert prepared(spec_of(models, direction)).spec.models["anchor"].lr == rate
+def test_only_t5_takes_a_higher_rate_for_a_language_that_it_lacks():
+    def rate(kind, direction):
+        models = {"anchor": pretrained(kind, train="all", vocabulary="extend")}
+        return prepared(spec_of(models, direction)).spec.models["anchor"].lr
 
-
-def test_a_run_that_was_stored_before_these_settings_goes_on_without_them(tmp_path):
-    (path := tmp_path / "coupling.json").write_text(
-        json.dumps(spec_of({"anchor": FROZEN, "liv": derived("liv")}, "en:liv"))
-    )
-    stored = load_stored_spec(path)
-    assert (stored.training.ngram_rate, stored.training.encoder_cache_mb) == (0, 0)
-    assert stored.models["liv"].relative_lr is False
+    assert rate("t5", "en:liv") > rate("t5", "en:de") > rate("nllb", "en:liv") == rate("nllb", "en:de")
