@@ -147,11 +147,15 @@ class System(nn.Module):
                 threads.enter_context(hashed.in_background())
             yield
 
-    def stored_tensors(self) -> dict[str, Tensor]:
-        """What a checkpoint holds. From now on, the manifest refers to all the rest by its hash."""
-        for name, model in self.models.items():
+    def stored_manifest(self) -> Manifest:
+        """The router's manifest as a checkpoint holds it, which refers to each source by its hash."""
+        for model in self.models.values():
             model.pin_source()
-            self.router.manifest.models[name] = model.config
+        configs = {name: model.config for name, model in self.models.items()}
+        return self.router.manifest.model_copy(update={"models": configs})
+
+    def stored_tensors(self) -> dict[str, Tensor]:
+        """The tensors that a checkpoint holds, since no source does."""
         return {
             f"{model_name}.{name}": tensor.detach()
             for model_name, model in self.models.items()

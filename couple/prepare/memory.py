@@ -10,14 +10,14 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 from couple.console import say
 from couple.devices.capacity import room_on, room_text
 from couple.devices.out_of_memory import size_text
-from couple.distributed.group import ProcessGroup
 from couple.kernels.loss import working_bytes
 from couple.models.batch import Batch
 from couple.models.model import Model
 from couple.models.placement import weight_bytes
 from couple.models.shortlist import shortlist_rows
 from couple.prepare.prepared import Prepared
-from couple.spec.resolved import ResolvedTraining
+from couple.prepare.resolve import Saving, leaner_spec
+from couple.prepare.room import shard_count
 from couple.spec.schema import Training
 
 _FLOAT = 4
@@ -74,12 +74,8 @@ def estimate_memory(prepared: Prepared) -> Memory:
     )
 
 
-def shard_count(training: Training, group: ProcessGroup) -> int:
-    return group.size if training.sharding or training.offload else 1
-
-
-def leaner(prepared: Prepared, given: Training) -> tuple[ResolvedTraining, str] | None:
-    """The next settings to try, and the change in words. What the user has `given` stays."""
+def leaner(prepared: Prepared, given: Training) -> Saving | None:
+    """The next change to try. What the user has `given` stays."""
     training = prepared.spec.training
     key, size = training.budget_setting
     may_lower = size > _SMALLEST_BUDGET and not (given.tokens_per_sub_batch or given.sentences_per_sub_batch)
@@ -91,25 +87,25 @@ def leaner(prepared: Prepared, given: Training) -> tuple[ResolvedTraining, str] 
         and "encoder_cache_mb" not in given.model_fields_set
         and _cached_bytes(prepared)
     ):
-        return training.with_values(encoder_cache_mb=0), "keeping no encoder states"
+        return Saving("encoder_cache_mb", 0, "keeping no encoder states")
     if may_recompute and not (may_lower and size > _EFFICIENT_BUDGET):
-        return training.with_values(gradient_checkpointing=True), "turning gradient checkpointing on"
+        return Saving("gradient_checkpointing", True, "turning gradient checkpointing on")
     if may_lower:
-        return training.with_values(**{key: size // 2}), f"lowering the word budget to {size // 2}"
+        return Saving(key, size // 2, f"lowering the word budget to {size // 2}")
     return None
 
 
-def with_training(prepared: Prepared, training: ResolvedTraining) -> Prepared:
-    return replace(prepared, spec=prepared.spec.with_values(training=training))
+def with_saving(prepared: Prepared, saving: Saving) -> Prepared:
+    return replace(prepared, spec=leaner_spec(prepared.spec, saving))
 
 
 def fitted(prepared: Prepared, given: Training) -> Prepared:
-    """With the first settings whose estimate fits every process's device, or as it is if none do."""
+    """Takes the first settings whose estimate fits every process's device. If none do, nothing changes."""
     room = _SAFE_SHARE * min(prepared.group.gather(room_on(prepared.group.device)))
     tried, changes, first = prepared, {}, estimate_memory(prepared)
     total = first.total
-    while total > room and (step := leaner(tried, given)):
-        tried, changes[step[1].split()[0]] = with_training(prepared, step[0]), step[1]
+    while total > room and (saving := leaner(tried, given)):
+        tried, changes[saving.key] = with_saving(tried, saving), saving.words
         total = estimate_memory(tried).total
     if total > room or not changes:
         return prepared

@@ -1,6 +1,6 @@
 """All that happens before step 1 and needs no optimizer: corpora, models, bins, plans and validation sets."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +12,8 @@ from couple.console import say, warn
 from couple.devices.precision import Precision
 from couple.distributed.group import ProcessGroup
 from couple.evaluation.references import References
-from couple.models.build.size import Size
-from couple.models.build.system import build_system
+from couple.models.build.context import Sizes
+from couple.models.build.system import SystemBuilder
 from couple.models.build.texts import Texts
 from couple.models.encoder_cache import EncoderCache
 from couple.models.restore import SystemState, restore
@@ -23,12 +23,12 @@ from couple.prepare.aligned_start import start_from_alignments
 from couple.prepare.bins import Binner
 from couple.prepare.corpora import Entry, cleaning_of, open_store, read_corpora, with_corrections
 from couple.prepare.machine_text import with_machine_text
-from couple.prepare.resolve import resolve
+from couple.prepare.resolve import Findings, resolve, with_scratch_recipe
+from couple.prepare.room import require_room
 from couple.prepare.shortlists import listed_rows
 from couple.prepare.stages import TrainingStage, learners, trained_parameters
 from couple.runs.artifact import Artifact
 from couple.runs.inputs import is_round
-from couple.spec.defaults import with_scratch_recipe
 from couple.spec.loading import with_locations
 from couple.spec.resolved import ResolvedSpec
 from couple.spec.schema import RunModel, Spec
@@ -165,11 +165,11 @@ def prepare(
     locations: Mapping[str, str] = {},
     *,
     weightless: bool = False,
-    admit: Callable[[Size], None] | None = None,
+    run: Path | None = None,
 ) -> Prepared:
     """With `saved`, the models are those of a checkpoint. `locations` says where pretrained ones now lie.
 
-    `weightless` and `admit` are `build_system`'s.
+    `weightless` models have only shapes. New models must fit the memory, and the disk of a `run` to train.
     """
     spec = with_locations(spec, locations)
     store, cleaning = open_store(cache), cleaning_of(spec.data.clean)
@@ -178,13 +178,15 @@ def prepare(
         with_corrections(train), spec, store, group, locations, saved.folder if saved else None
     )
     if saved:
-        system = restore(saved)
+        system, sizes = restore(saved), dict[str, Sizes]()
     else:
         texts = Texts([entry.table for entry in train], store)
         spec = with_scratch_recipe(spec, texts.characters(texts.languages).total())
-        system, spec = build_system(
-            spec, texts, _named_runs(spec, locations), weightless=weightless, admit=admit
-        )
+        builder = SystemBuilder(spec, texts, _named_runs(spec, locations), weightless)
+        if run:
+            require_room(builder, group, run)
+        system, sizes = builder.system(), builder.sizes()
+        del builder  # It holds the earlier runs' tensors.
         _warn_of_unused(locations, system)
 
     binner = Binner(spec, system, train, valid, store)
@@ -203,12 +205,12 @@ def prepare(
     # A run that was stored without the key goes on with the whole head.
     if spec.training.sampled_softmax or (spec.training.sampled_softmax is None and not saved):
         shortlists = listed_rows(system, [bin_ for own in bins for bin_ in own], frozenset().union(*trained))
-    if shortlists:
-        spec = spec.with_values(training=spec.training.with_values(sampled_softmax=True))
 
     directions = {bin_.direction for own in bins for bin_ in own if not bin_.direction.denoising}
     validates = any(not directions.isdisjoint(directions_in(entry.table)) for entry in valid)
-    resolved, plans = resolve(spec, system, bins, group.device.type, validates=validates)
+    resolved, plans = resolve(
+        spec, system, bins, Findings(sizes, group.device.type, validates, bool(shortlists))
+    )
     stages = [
         TrainingStage(plans[index], stage.lr or resolved.training.lr, trained[index], learners(spec, index))
         for index, stage in enumerate(spec.stages())

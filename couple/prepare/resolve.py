@@ -1,22 +1,67 @@
-"""Resolves a spec: fills in what it leaves out, by the rules of `couple.spec.defaults`."""
+"""Fills in what a spec leaves out, by the rules of `couple.spec.defaults`. Nothing else does."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from couple.models.build.context import Sizes
 from couple.models.model import Model
 from couple.models.system import System
 from couple.spec import defaults
 from couple.spec.resolved import ResolvedSpec
-from couple.spec.schema import Spec, Training
+from couple.spec.schema import ModelSpec, Spec, Training
 from couple.spec.values import Part
 from langbins.plan import Plan, Sampling
 from langbins.plan.bins import Bin
 
 
+class Findings(NamedTuple):
+    """What preparing a run has found out, beside its system and its bins."""
+
+    # By model. A resumed run has none, since its spec holds them.
+    sizes: Mapping[str, Sizes]
+    device_type: str
+    validates: bool
+    has_shortlists: bool
+
+
+class Saving(NamedTuple):
+    """A training setting that takes less memory, and the change in words."""
+
+    key: str
+    value: int | bool
+    words: str
+
+
+def with_scratch_recipe(spec: Spec, characters: int) -> Spec:
+    """Chooses Muon where all models are new, and on little text smaller, more regularised ones.
+
+    These settings belong together, so a spec that gives a width, a rate or the optimizer gets none of them.
+    """
+    given = spec.training.model_fields_set
+    has_rate = any(each.lr for each in (spec.training, *spec.models.values(), *spec.stages()))
+    training, sizes, dropout = defaults.scratch_recipe(characters)
+    models = {
+        name: model.with_values(
+            new=new.with_values(**{key: getattr(new, key) or size for key, size in sizes.items()}),
+            dropout=dropout if model.dropout is None else model.dropout,
+        )
+        for name, model in spec.models.items()
+        if (new := model.new) and not (new.width or new.architecture)
+    }
+    if len(models) < len(spec.models) or has_rate or "optimizer" in given:
+        return spec
+    training = {key: value for key, value in training.items() if key == "lr" or key not in given}
+    return spec.with_values(models=models, training=spec.training.with_values(**training))
+
+
 def resolve(
-    spec: Spec, system: System, bins: Sequence[list[Bin]], device_type: str, *, validates: bool
+    spec: Spec, system: System, bins: Sequence[list[Bin]], found: Findings
 ) -> tuple[ResolvedSpec, list[Plan]]:
     """`bins` are each stage's. Their plans come along, since the run's length follows from them."""
-    given = spec.training
+    sized = {
+        name: _as_built(spec.models[name], sizes, system.models[name]) for name, sizes in found.sizes.items()
+    }
+    spec, given = spec.with_values(models=spec.models | sized), spec.training
     tokens = given.tokens_per_step or _tokens_per_step(given, max(bins, key=len))
     sampling = Sampling(tokens, given.routes_per_step, given.temperature, given.seed)
     plans: list[Plan] = []
@@ -39,13 +84,28 @@ def resolve(
         training["epochs"] = defaults.epochs(
             steps, has_new_model=has_new_model, optimizer=given.optimizer, dropout=dropout
         )
-        if validates:
+        if found.validates:
             training |= defaults.with_default_length(training["epochs"], given.model_fields_set)
     if not (given.tokens_per_sub_batch or given.sentences_per_sub_batch):
-        training["tokens_per_sub_batch"] = defaults.word_budget(device_type)
+        training["tokens_per_sub_batch"] = defaults.word_budget(found.device_type)
     if not {"valid_rows", "valid_total"} & given.model_fields_set:
         training["valid_total"] = defaults.VALID_TOTAL
+    if found.has_shortlists:
+        training["sampled_softmax"] = True
     return ResolvedSpec.model_validate(resolved), plans
+
+
+def leaner_spec(spec: ResolvedSpec, saving: Saving) -> ResolvedSpec:
+    return spec.with_values(training=spec.training.with_values(**{saving.key: saving.value}))
+
+
+def _as_built(own: ModelSpec, sizes: Sizes, model: Model) -> ModelSpec:
+    if own.new:
+        return own.with_values(
+            new=sizes, dropout=defaults.NEW_DROPOUT if own.dropout is None else own.dropout
+        )
+    source = model.config.source if isinstance(own.from_, str) else None
+    return own.with_values(derive=sizes, revision=own.revision or (source and source.revision))
 
 
 def _tokens_per_step(given: Training, bins: Sequence[Bin]) -> int:
@@ -77,6 +137,6 @@ def _is_relative(spec: Spec, name: str, model: Model) -> bool:
 
 
 def _parts(spec: Spec, name: str, model: Model) -> set[Part]:
-    """Those that it has, and that any stage trains."""
+    """The parts that it has, and that any stage trains."""
     asked = {part for trained in spec.trains(name) for part in spec.models[name].parts(trained)}
     return asked & set(model.parts.values())

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from couple.spec.schema import New, Spec
+from couple.spec.schema import New
 from couple.spec.values import Part
 
 Kind = Literal["new", "derived", "pretrained"]
@@ -88,38 +88,11 @@ ADAPTING_EFFORTS = ("normal", "best")
 DICTIONARY_SHARE = 0.2
 
 
-def with_scratch_recipe(spec: Spec, characters: int) -> Spec:
-    """Muon, where all is trained from scratch, and on little text a smaller, more regularised model.
-
-    Its settings belong together, so a spec that gives a width, a rate or the optimizer gets none of them.
-    """
-    given = spec.training.model_fields_set
-    rates = [
-        spec.training.lr,
-        *(model.lr for model in spec.models.values()),
-        *(stage.lr for stage in spec.stages()),
-    ]
-    news = [
-        model.new
-        for model in spec.models.values()
-        if model.new and not (model.new.width or model.new.architecture)
-    ]
-    if len(news) < len(spec.models) or any(rates) or "optimizer" in given:
-        return spec
-    recipe = _MUON_TRAINING if characters >= _LITTLE_TEXT else _SMALL_TRAINING
-    training = spec.training.with_values(
-        **{key: recipe[key] for key in recipe if key == "lr" or key not in given}
-    )
+def scratch_recipe(characters: int) -> tuple[dict[str, Any], dict[str, int], float | None]:
+    """The training settings, sizes and dropout for models that are all new, on so much text."""
     if characters >= _LITTLE_TEXT:
-        return spec.with_values(training=training)
-    models = {
-        name: model.with_values(
-            new=new.with_values(**{key: getattr(new, key) or size for key, size in _SMALL_SIZES.items()}),
-            dropout=_SMALL_DROPOUT if model.dropout is None else model.dropout,
-        )
-        for (name, model), new in zip(spec.models.items(), news, strict=True)
-    }
-    return spec.with_values(models=models, training=training)
+        return _MUON_TRAINING, {}, None
+    return _SMALL_TRAINING, _SMALL_SIZES, _SMALL_DROPOUT
 
 
 def new_sizes(new: New, anchor_width: int | None) -> New:

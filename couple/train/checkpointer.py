@@ -38,6 +38,7 @@ class Checkpointer:
         if scheduled:
             remembered = max(self._training.average, self._training.keep_checkpoints)
             state.scheduled = [*state.scheduled, state.step][-remembered:]
+        system = self._system_files()
         weights = self._accelerator.collected(self._prepared.system.stored_tensors().items())
         moments = self._accelerator.collected(self._accelerator.optimizer.state())
         facts = SavedState(
@@ -48,7 +49,7 @@ class Checkpointer:
             _require_finite(weights | moments, state.step)
             # A checkpoint must never be ahead of the metrics.
             self._run.metrics.sync()
-            files = {**self._files(weights, facts), OPTIMIZER: moments}
+            files = system | {WEIGHTS: weights, STATE: facts, OPTIMIZER: moments}
             checkpoint.write(self._run.checkpoint(state.step), files)
             if state.step:
                 self._run.note_saved()
@@ -79,13 +80,11 @@ class Checkpointer:
                 validation["score"],
                 validation["score"] >= (state.best_score or 0),
             )
-        result = average.model_dump(exclude_none=True)
+        facts = Averaged(average=average, validation=validation).model_dump()
 
         def write() -> None:
             if average.preferred or not self._keeps_earlier_average(state):
-                checkpoint.write(
-                    self._run.averaged, self._files(weights, {"average": result, "validation": validation})
-                )
+                checkpoint.write(self._run.averaged, self._system_files() | {WEIGHTS: weights, STATE: facts})
 
         self._accelerator.group.on_first(write)
         verdict = (
@@ -93,7 +92,7 @@ class Checkpointer:
         )
         score = f" (chrF++ {average.score:.1f})" if validator else ""
         say(f"The average of steps {', '.join(map(str, steps))}{score} {verdict}.")
-        return result
+        return average.model_dump(exclude_none=True)
 
     def _steps_to_average(self, state: TrainState) -> list[int]:
         if not (self._run.checkpoint(state.step) / OPTIMIZER).exists():
@@ -134,14 +133,9 @@ class Checkpointer:
             for name in dict.fromkeys(name for own in saved for name in own)
         }
 
-    def _files(self, weights: dict[str, Tensor], state: dict[str, Any]) -> dict[str, Any]:
-        manifest = self._prepared.system.router.manifest
-        return {
-            SYSTEM: manifest.model_dump(mode="json"),
-            WEIGHTS: weights,
-            STATE: state,
-            SPEC: self._prepared.spec.as_json(),
-        }
+    def _system_files(self) -> dict[str, Any]:
+        manifest = self._prepared.system.stored_manifest()
+        return {SYSTEM: manifest.model_dump(mode="json"), SPEC: self._prepared.spec.as_json()}
 
 
 def _mean(tensors: list[Tensor]) -> Tensor:

@@ -4,7 +4,6 @@ import gc
 import signal
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 
 import torch
 
@@ -81,8 +80,7 @@ def _run(job: Job, options: TrainOptions, group: ProcessGroup) -> tuple[bool, si
         spec = resume.spec if resume else job.spec
         require_installed(spec.training.trackers)
         saved = resume.saved(options.locations) if resume else None
-        admit = partial(trial.admit, training=spec.training, group=group, folder=job.run.path)
-        prepared = prepare(spec, options.cache, group, saved, options.locations, admit=admit)
+        prepared = prepare(spec, options.cache, group, saved, options.locations, run=job.run.path)
         del saved  # A second copy of the weights.
         if resume:
             asked, stored = spec.training.precision, resume.stored.training.precision

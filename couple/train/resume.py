@@ -13,7 +13,6 @@ from couple.console import say, warn
 from couple.kernels import stock_layers
 from couple.models.restore import SystemState, relocated, require_referenced
 from couple.prepare.prepared import Prepared
-from couple.pretrained.source import Source
 from couple.runs import checkpoint
 from couple.runs.artifact import Artifact
 from couple.runs.checkpoint import OPTIMIZER, SPEC
@@ -66,7 +65,7 @@ class Resume:
             config, before = models[name], self.stored.models[name]
             moved = (model.from_, model.revision) != (before.from_, before.revision)
             if config.source and isinstance(model.from_, str) and moved:
-                source = Source(name=model.from_, revision=model.revision, hash=config.source.hash)
+                source = config.source.at(model.from_, model.revision)
                 models[name] = config.model_copy(update={"source": source})
         return relocated(
             replace(saved, manifest=saved.manifest.model_copy(update={"models": models})), locations

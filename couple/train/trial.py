@@ -1,63 +1,27 @@
 """Finds out before step 1, rather than hours later, whether a run fits the memory and the disk."""
 
 import gc
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import torch
 
-from couple.console import say, warn
+from couple.console import say
 from couple.devices.capacity import room_on, room_text
 from couple.devices.out_of_memory import is_out_of_memory, size_text
-from couple.distributed.group import ProcessGroup
 from couple.kernels.recompute import recompute
-from couple.models.build.size import Size
-from couple.prepare.memory import Memory, estimate_memory, leaner, remedy, shard_count, with_training
+from couple.prepare.memory import Memory, estimate_memory, leaner, remedy, with_saving
 from couple.prepare.prepared import Prepared
-from couple.spec import defaults
 from couple.spec.schema import Training
 from couple.train.accelerator import Accelerator
 from langbins.errors import InputError
 
-_FLOAT = 4
 # A CPU takes the trial only if the estimate, times this, exceeds its memory.
 AMPLE = 1.5
 
 
-def admit(size: Size, training: Training, group: ProcessGroup, folder: Path) -> None:
-    """Refuses models that cannot fit, before their weights are fetched or made."""
-    # A trained weight has a gradient and two moments.
-    state = 4 * _FLOAT * size.trained // shard_count(training, group)
-    host = torch.device("cpu")
-    for device, need in ((host if training.offload else group.device, state), (host, _FLOAT * size.stored)):
-        if need > room_on(device):
-            raise InputError(
-                f"The models are too large: {size.trained:,} trained weights take at least "
-                f"{size_text(need)}, and {room_text(device)}. Make a new model smaller, train fewer parts "
-                '(such as "train": "lora"), or set training.sharding and start several --processes.'
-            )
-    if group.is_first:
-        _require_disk(_FLOAT * (size.stored + 2 * size.trained), training, folder)
-
-
-def _require_disk(checkpoint: int, training: Training, folder: Path) -> None:
-    """A checkpoint is written beside the kept ones and the best, before the oldest goes."""
-    free = shutil.disk_usage(
-        next(each for each in (folder, *folder.absolute().parents) if each.exists())
-    ).free
-    is_open = not (training.epochs or training.steps or "average" in training.model_fields_set)
-    most = max(training.keep_checkpoints, defaults.AVERAGED if is_open else training.average) + 2
-    facts = f"A checkpoint takes about {size_text(checkpoint)}, and {folder} has {size_text(free)} free"
-    if free < 2 * checkpoint:
-        raise InputError(f"{facts}: too little for two. Make room, or give another --output.")
-    if free < most * checkpoint:
-        warn(f"{facts}. The run holds up to {most} at a time: make room, or lower training.keep_checkpoints.")
-
-
 def require_room(prepared: Prepared, memory: Memory) -> None:
-    """Linux lets a process allocate more than there is, and then kills it without a word."""
+    """Refuses weights beyond the memory, since Linux would grant them and then kill the process."""
     if memory.weights + memory.gradients + memory.optimizer > room_on(prepared.group.device):
         raise _out_of_memory(prepared, sub_batches_matter=False)
 
@@ -68,17 +32,16 @@ def needs_trial(device: torch.device, memory: Memory) -> bool:
 
 
 def tried(prepared: Prepared, accelerator: Accelerator, given: Training) -> Prepared:
-    """With settings under which the largest sub-batches do fit. Only those that were not `given` give way."""
+    """Changes the settings until the largest sub-batches fit. Those that were `given` stay."""
     while not all(accelerator.group.gather(_fits(prepared, accelerator))):
-        before = prepared.spec.training
-        if not (step := leaner(prepared, given)):
+        if not (saving := leaner(prepared, given)):
             sized = bool(given.tokens_per_sub_batch or given.sentences_per_sub_batch)
             raise _out_of_memory(prepared, sub_batches_matter=sized)
-        prepared = with_training(prepared, step[0])
-        if step[0].gradient_checkpointing and not before.gradient_checkpointing:
+        prepared = with_saving(prepared, saving)
+        if saving.key == "gradient_checkpointing":
             for layer in (layer for model in prepared.system.models.values() for layer in model.layers()):
                 recompute(layer)
-        say(f"Out of memory in the trial: {step[1]}.")
+        say(f"Out of memory in the trial: {saving.words}.")
     return prepared
 
 

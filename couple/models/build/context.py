@@ -10,19 +10,21 @@ from couple.models.build.texts import Texts
 from couple.models.config import ModelConfig
 from couple.models.model import SavedModel
 from couple.pretrained.files import ModelFiles
-from couple.spec.schema import ModelSpec, Spec
+from couple.spec.schema import Derive, ModelSpec, New, Spec
 from langbins.errors import InputError
 from langbins.languages import best_match
 
 MACHINE_TAG = "<mt>"
+# A model's `new` or `derive`, with the sizes that were chosen for it.
+Sizes = New | Derive | None
 
 
 class Configured(NamedTuple):
-    """A model that is ready to be built. `spec` has the sizes that were chosen for it."""
+    """A model that is ready to be built."""
 
     config: ModelConfig
     assets: ModelFiles
-    spec: ModelSpec
+    sizes: Sizes = None
     saved: SavedModel | None = None
 
 

@@ -62,7 +62,7 @@ def configure_derived(context: BuildContext, derive: Derive, body: Configured) -
         control=control,
         adapts_encoder=derive.adapt_encoder,
     )
-    return Configured(config, assets, context.spec.with_values(derive=derive.with_values(vocab_size=size)))
+    return Configured(config, assets, derive.with_values(vocab_size=size))
 
 
 def _tag_place(context: BuildContext, derive: Derive, body: Configured) -> tuple[Ids, list[int], bool]:

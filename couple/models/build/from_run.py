@@ -34,7 +34,7 @@ def configure_from_run(
     assets = files_of(config, earlier)
     if config.source:
         return configure_pretrained(context, assets, config)._replace(saved=start)
-    return Configured(_restricted(context, config), assets, context.spec, start)
+    return Configured(_restricted(context, config), assets, saved=start)
 
 
 def _extended(saved: SavedModel, characters: Iterable[str]) -> SavedModel:

@@ -40,11 +40,10 @@ def configure_new(context: BuildContext, new: New, earlier: Mapping[str, Configu
     )
     control = context.with_varieties(control, varieties, tokenizer)
     architecture = _architecture(new, len(tokenizer))
-    dropout = defaults.NEW_DROPOUT if context.spec.dropout is None else context.spec.dropout
     return Configured(
         ModelConfig(architecture=architecture, vocabulary=(recipe,), tags=tags, control=control),
         ModelFiles.new(architecture, tokenizer),
-        context.spec.with_values(new=new.with_values(vocab_size=size), dropout=dropout),
+        new.with_values(vocab_size=size),
     )
 
 

@@ -82,7 +82,7 @@ def configure_pretrained(
             f"The prompt has no {{target_name}}, so it asks for {', '.join(writes)} in the same words. "
             'Add the field, or list one language under "writes".'
         )
-    return Configured(config, assets, spec)
+    return Configured(config, assets)
 
 
 def tag_like(context: BuildContext, tokenizer: Any, tags: Mapping[str, str], like: str | None) -> list[int]:

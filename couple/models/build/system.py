@@ -1,7 +1,7 @@
 """Builds each model of a spec, in order, and couples them."""
 
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,12 +10,11 @@ import torch
 
 from couple.models.bridge import Statistics
 from couple.models.build.bridges import bridge_layers, calibrate_bridges, emitted
-from couple.models.build.context import MACHINE_TAG, BuildContext, Configured
+from couple.models.build.context import MACHINE_TAG, BuildContext, Configured, Sizes
 from couple.models.build.derived import configure_derived
 from couple.models.build.from_run import configure_from_run
 from couple.models.build.new import configure_new
 from couple.models.build.pretrained import configure_pretrained
-from couple.models.build.size import Size, size_of
 from couple.models.build.texts import Texts
 from couple.models.config import Manifest
 from couple.models.dropout import has_dropout
@@ -28,48 +27,43 @@ from couple.spec.loading import load_spec
 from couple.spec.schema import ModelSpec, RunModel, Spec
 
 
-def build_system(
-    spec: Spec,
-    texts: Texts,
-    saved: Mapping[str, SystemState],
-    *,
-    weightless: bool = False,
-    admit: Callable[[Size], None] | None = None,
-) -> tuple[System, Spec]:
-    """The system, and the spec with its models' sizes and revisions. `saved` are the runs that it names.
-
-    All models are configured, and `admit` may refuse their size, before any weights are fetched or made.
-    Only a model that joins from an earlier run needs the weights before it, to see that they are its own.
-    """
-    builder = _Builder(spec, texts, saved, weightless)
-    for name in spec.models:
-        builder.configure(BuildContext(name, spec, texts))
-    if admit:
-        admit(builder.size())
-    models = builder.built()
-    sized = {}
-    for name, model in models.items():
-        own = builder.configured[name].spec
-        pinned = model.config.source if isinstance(own.from_, str) else None
-        sized[name] = own.with_values(revision=own.revision or (pinned and pinned.revision))
-    manifest = Manifest(models={name: model.config for name, model in models.items()})
-    for run, earlier in saved.items():
-        carry_over(earlier.manifest, _names_in(spec, run, earlier), manifest)
-    return System(models, manifest), spec.with_values(models=sized)
-
-
 @dataclass
-class _Builder:
-    """The models of a spec, as far as they are configured and built."""
+class SystemBuilder:
+    """The models of a spec. `saved` are the runs that it names.
+
+    All models are configured at once, before any weights are fetched or made. Only a model that joins from
+    an earlier run needs the weights before it, to see that they are its own.
+    """
 
     spec: Spec
     texts: Texts
     saved: Mapping[str, SystemState]
-    weightless: bool
+    weightless: bool = False
     configured: dict[str, Configured] = field(default_factory=dict)
     _models: dict[str, Model] = field(default_factory=dict)
 
-    def configure(self, context: BuildContext) -> None:
+    def __post_init__(self) -> None:
+        for name in self.spec.models:
+            self._configure(BuildContext(name, self.spec, self.texts))
+
+    def sizes(self) -> dict[str, Sizes]:
+        return {name: each.sizes for name, each in self.configured.items()}
+
+    def shapes(self) -> dict[str, Model]:
+        """Weightless models from the configs alone, to count the weights of."""
+        models: dict[str, Model] = {}
+        for name, (config, assets, _, _) in self.configured.items():
+            models[name] = Model(config.model_copy(update={"source": None}), assets, models, weightless=True)
+        return models
+
+    def system(self) -> System:
+        models = self._built()
+        manifest = Manifest(models={name: model.config for name, model in models.items()})
+        for run, earlier in self.saved.items():
+            carry_over(earlier.manifest, _names_in(self.spec, run, earlier), manifest)
+        return System(models, manifest)
+
+    def _configure(self, context: BuildContext) -> None:
         configured = self._as_given(context)
         added: dict[str, int | None] = {}
         if (context.wants_adapters or context.spec.derive) and not configured.config.lora_rank:
@@ -78,14 +72,7 @@ class _Builder:
             added["bridge_layers"] = bridge_layers(context, configured, self._anchor.assets)
         self.configured[context.name] = configured._replace(config=configured.config.model_copy(update=added))
 
-    def size(self) -> Size:
-        sizes = (
-            size_of(BuildContext(name, self.spec, self.texts), configured, self._anchor.assets.width)
-            for name, configured in self.configured.items()
-        )
-        return sum(sizes, Size())
-
-    def built(self) -> dict[str, Model]:
+    def _built(self) -> dict[str, Model]:
         for name in list(self.configured)[len(self._models) :]:
             self._models[name] = self._build(BuildContext(name, self.spec, self.texts))
         return self._models
@@ -105,7 +92,7 @@ class _Builder:
         if spec.derive:
             return configure_derived(context, spec.derive, self.configured[spec.derive.from_])
         if isinstance(spec.from_, RunModel):
-            for model in self.built().values():
+            for model in self._built().values():
                 model.pin_source()
             return configure_from_run(context, self.saved[spec.from_.run], spec.from_.model, self._models)
         assets = ModelFiles.published(Source(name=spec.from_ or "", revision=spec.revision))
@@ -117,7 +104,7 @@ class _Builder:
         return configure_pretrained(context, assets)
 
     def _build(self, context: BuildContext) -> Model:
-        config, assets, spec, saved = self.configured[context.name]
+        (config, assets, _, saved), spec = self.configured[context.name], context.spec
         # An earlier run's models are recognised by their weights, and so are those that they sit on.
         weightless = self.weightless and (not self.saved or spec.new is not None)
         fresh_bridges = config.bridge_layers is not None and not _brings_bridges(context, self.saved)
@@ -135,7 +122,7 @@ def plain_system(model: ModelSpec, reads: Sequence[str], writes: Sequence[str]) 
     settings = model.model_dump(by_alias=True, include={"from_", "revision", "prompt"})
     settings |= {"train": "none", "reads": list(reads), "writes": list(writes)}
     spec = load_spec({"models": {"anchor": settings}, "data": {"train": ["unused"]}})
-    return build_system(spec, Texts(), {})[0]
+    return SystemBuilder(spec, Texts(), {}).system()
 
 
 @contextmanager

@@ -63,10 +63,10 @@ def test_a_check_without_weights_finds_what_the_real_models_give(models, monkeyp
     spec = systems.spec_of(models(), "en:liv")
     audit = couple.check(spec, device="cpu")
     assert audit == audit_of(systems.prepared(spec)).model_dump()
-    sizes = []
-    monkeypatch.setattr("couple.train.trial.admit", lambda size, **_: sizes.append(size))
-    couple.fit(spec, tmp_path / "run", stop_after=1)
-    assert sizes[0].trained == pytest.approx(sum(model["trainable"] for model in audit["models"]), rel=0.15)
+    monkeypatch.setattr("couple.prepare.room.room_on", lambda _: 0)
+    trained = sum(model["trainable"] for model in audit["models"])
+    with pytest.raises(couple.InputError, match=f"too large: {trained:,} trained weights"):
+        couple.fit(spec, tmp_path / "run")
 
 
 def test_half_precision_counts_a_shared_body_once_at_two_bytes():

@@ -3,7 +3,7 @@ import torch
 
 from couple.distributed.group import ProcessGroup
 from couple.distributed.replication import Replicated
-from couple.spec.defaults import with_scratch_recipe
+from couple.prepare.resolve import with_scratch_recipe
 from couple.spec.loading import load_spec
 from couple.train.muon import _QUINTICS, Muon, orthogonalised
 from tests.commands import train
