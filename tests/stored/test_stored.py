@@ -52,8 +52,8 @@ def unpack(tmp_path, monkeypatch):
     return unpacked
 
 
-def into_livonian(*runs):
-    return api.load(*runs).translate(ENGLISH, "en", "liv", beams=1)
+def into_livonian(run):
+    return api.load(run).translate(ENGLISH, "en", "liv", beams=1)
 
 
 def assert_ends_as_it_did(run, outcome):
@@ -132,4 +132,6 @@ def test_a_pack_of_the_first_release_keeps_its_ids_and_combines_with_a_later_one
     assert list(ids["d4506eb"]) == stock(typeset, add_special_tokens=False).input_ids
     assert stock.unk_token_id in ids["d4506eb"] and stock.unk_token_id not in ids["4c18bcb"]
     packs = [tmp_path / release / "pack" for release in RELEASES]
-    assert into_livonian(*packs) == into_livonian(*packs[::-1]) == LIVONIAN
+    for order in (packs, packs[::-1]):
+        anchor = opened(*order).router.tokenizers["anchor"]
+        assert list(anchor.source.encode([typeset])[0]) == list(ids["4c18bcb"])

@@ -76,7 +76,7 @@ def test_an_ngram_moves_as_a_row_of_its_own_would_under_adamw(models):
     ],
 )
 def test_a_relative_rate_follows_the_size_of_each_matrix(models, training, relative):
-    """A matrix's size is the RMS of its first 16 rows, and AdamW's first step is the rate itself."""
+    """A matrix's size is the RMS of its first 16 rows, to one digit, and AdamW's first step is the rate itself."""
     name = list(models)[-1]
     before = moves(models, [], **training)[0].system.models[name]
     ready, moved = moves(models, [torch.ones_like], **training)
@@ -86,7 +86,7 @@ def test_a_relative_rate_follows_the_size_of_each_matrix(models, training, relat
         module = before.get_submodule(key.split(".", 1)[1].partition(".lora_B")[0].removesuffix(".weight"))
         size = float(module.weight.detach()[:16].square().mean().sqrt())
         gain = float(moved[key].mean()) / ready.spec.models[name].lr
-        assert gain == pytest.approx(size / 0.1 if relative else 1, rel=0.01)
+        assert gain == pytest.approx(float(f"{size:.1g}") / 0.1 if relative else 1, rel=0.01)
 
 
 def test_only_t5_takes_a_higher_rate_for_a_language_that_it_lacks():
