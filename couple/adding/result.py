@@ -1,7 +1,6 @@
 """The new directions' scores, and what became of the old ones."""
 
 import gc
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -24,9 +23,8 @@ from couple.runs.run import Run
 from couple.spec.schema import RunModel
 from couple.translate.loading import open_translator
 from couple.translate.translator import Decoding, Remarks, Request, Translator
-from langbins.directions import Direction, Route
+from langbins.directions import Direction
 from langbins.languages import best_match
-from langbins.plan.bins import Frame
 from langbins.store import Store
 from langbins.store.cleaning import Cleaning
 from langbins.table import Table
@@ -215,16 +213,8 @@ def _old_directions(
 def _outputs(
     translator: Translator, directions: Sequence[Direction], texts: Mapping[str, list[str]]
 ) -> dict[Direction, list[str]]:
-    """Directions whose outputs begin alike share a batch, since a few rows cost little more than one."""
-    alike: dict[tuple[Route, Frame], dict[Direction, Request]] = defaultdict(dict)
-    for one in directions:
-        framing = translator.framing(one)
-        alike[framing.route, framing.target][one] = Request(texts[one.source], framing, Remarks())
-    outputs: dict[Direction, list[str]] = {}
-    for requests in alike.values():
-        translated = translator.run_together([*requests.values()], Decoding(beams=1))
-        outputs |= zip(requests, translated, strict=True)
-    return outputs
+    requests = [Request(texts[one.source], translator.framing(one), Remarks()) for one in directions]
+    return dict(zip(directions, translator.run_together(requests, Decoding(beams=1)), strict=True))
 
 
 def _result(text: str) -> None:

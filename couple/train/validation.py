@@ -25,7 +25,7 @@ from couple.train.accelerator import Accelerator
 from couple.translate.engine import TorchEngine
 from couple.translate.translator import Decoding, Remarks, Request, Translator
 from langbins.directions import Direction, Route
-from langbins.plan.bins import Example, Frame
+from langbins.plan.bins import Example
 
 _SAMPLES = 3
 # Fixed, so that the loss is the same for every word budget.
@@ -126,21 +126,22 @@ class Validator:
     def _translate(
         self, route: Route, sets: Sequence[References], remarks: Mapping[Direction, Remarks]
     ) -> dict[Direction, list[str]]:
-        """Directions whose outputs begin alike share their batches."""
-        by_target: dict[Frame, list[Request]] = {}
-        for each in sets:
-            for framing, rows in each.by_framing(self._system.router, route):
-                lines, numbers = [each.sources[row] for row in rows], [row + 1 for row in rows]
-                by_target.setdefault(framing.target, []).append(
-                    Request(lines, framing, remarks[each.direction], numbers)
-                )
+        requests = [
+            Request(
+                [each.sources[row] for row in rows],
+                framing,
+                remarks[each.direction],
+                [row + 1 for row in rows],
+            )
+            for each in sets
+            for framing, rows in each.by_framing(self._system.router, route)
+        ]
+        translated = self._translator.run_together(requests, Decoding(beams=1), self._advance)
+        self._stop_if_asked()
         outputs = {each.direction: [""] * len(each.sources) for each in sets}
-        for requests in by_target.values():
-            translated = self._translator.run_together(requests, Decoding(beams=1), self._advance)
-            self._stop_if_asked()
-            for request, lines in zip(requests, translated, strict=True):
-                for number, line in zip(request.numbers, lines, strict=True):
-                    outputs[request.framing.direction][number - 1] = line
+        for request, lines in zip(requests, translated, strict=True):
+            for number, line in zip(request.numbers, lines, strict=True):
+                outputs[request.framing.direction][number - 1] = line
         return outputs
 
     def _advance(self, rows: float) -> None:

@@ -244,7 +244,13 @@ class Translator:
     def run_together(
         self, requests: Sequence[Request], decoding: Decoding, progress: Advance | None = None
     ) -> list[list[str]]:
-        return [[each.text for each in found] for found in self.review(requests, decoding, progress)]
+        """Requests whose outputs begin alike share batches, since a few rows cost little more than one."""
+        starts = [(each.framing.route, each.framing.target) for each in requests]
+        found: dict[int, list[Translation]] = {}
+        for start in dict.fromkeys(starts):
+            alike = {index: each for index, each in enumerate(requests) if starts[index] == start}
+            found |= zip(alike, self.review([*alike.values()], decoding, progress), strict=True)
+        return [[each.text for each in found[index]] for index in range(len(requests))]
 
     def review(
         self, requests: Sequence[Request], decoding: Decoding, progress: Advance | None = None

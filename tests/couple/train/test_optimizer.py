@@ -76,7 +76,7 @@ def test_an_ngram_moves_as_a_row_of_its_own_would_under_adamw(models):
     ],
 )
 def test_a_relative_rate_follows_the_size_of_each_matrix(models, training, relative):
-    """A matrix's size is the RMS of its first 16 rows, to one digit, and AdamW's first step is the rate itself."""
+    """A matrix's size is the RMS of its first 16 rows, to one digit. AdamW's first step is the rate."""
     name = list(models)[-1]
     before = moves(models, [], **training)[0].system.models[name]
     ready, moved = moves(models, [torch.ones_like], **training)
