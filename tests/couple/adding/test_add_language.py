@@ -14,7 +14,7 @@ from tests.couple.adding.additions import add, lines, routes, spec_of, table
 def test_it_trains_both_ways_and_ends_with_scores_and_the_proof(livonian):
     run, result = livonian
     assert spec_of(run)["models"]["livonian"] == {
-        "derive": {"from": "anchor", "like": "et"},
+        "derive": {"from": "anchor", "like": "et", "adapt_encoder": True},
         "languages": ["liv"],
         "train": "all",
     }

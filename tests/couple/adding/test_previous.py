@@ -1,5 +1,6 @@
 import json
 import shutil
+from itertools import count
 
 import pytest
 
@@ -51,10 +52,15 @@ def test_it_goes_on_with_old_and_new_data_and_the_old_validation_rows(livonian, 
     assert "cannot write" not in result.err
 
 
-def test_it_ends_with_the_scores_before_and_after(livonian, improved):
-    (first, _), (second, result) = livonian, improved
-    start = events(second, "validation")[0]
-    assert (start["step"], start["score"]) == (0, max(each["score"] for each in events(first, "validation")))
+def test_it_first_scores_its_starting_weights(livonian, improved):
+    start, earlier = events(improved[0], "validation")[0], events(livonian[0], "validation")
+    assert (start["step"], start["score"]) == (0, max(each["score"] for each in earlier))
+
+
+def test_it_ends_with_the_scores_before_and_after(livonian, tmp_path, monkeypatch):
+    first, second, rising = livonian[0], tmp_path / "run", count()
+    monkeypatch.setattr("couple.train.validation.Validator._mean", lambda *_: float(next(rising)))
+    result = add(first, "liv", second, "--data", new_data(tmp_path / "new.tsv"))
     scores = [api.evaluate(run, second / "inputs/valid.jsonl")["directions"] for run in (first, second)]
     before, after = (each["en:liv"]["chrf++"] for each in scores)
     assert (
