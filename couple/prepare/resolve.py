@@ -62,7 +62,7 @@ def resolve(
         name: _as_built(spec.models[name], sizes, system.models[name]) for name, sizes in found.sizes.items()
     }
     spec, given = spec.with_values(models=spec.models | sized), spec.training
-    tokens = given.tokens_per_step or _tokens_per_step(given, max(bins, key=len))
+    tokens = given.tokens_per_step or _tokens_per_step(given, max(bins, key=len), found.device_type)
     sampling = Sampling(tokens, given.routes_per_step, given.temperature, given.seed)
     plans: list[Plan] = []
     for own in bins:
@@ -108,12 +108,12 @@ def _as_built(own: ModelSpec, sizes: Sizes, model: Model) -> ModelSpec:
     return own.with_values(derive=sizes, revision=own.revision or (source and source.revision))
 
 
-def _tokens_per_step(given: Training, bins: Sequence[Bin]) -> int:
+def _tokens_per_step(given: Training, bins: Sequence[Bin], device_type: str) -> int:
     tokens, sentences = sum(bin_.tokens for bin_ in bins), given.sentences_per_step
     return (
         round(sentences * tokens / sum(map(len, bins)))
         if sentences
-        else defaults.tokens_per_step(tokens, given.optimizer)
+        else defaults.tokens_per_step(tokens, given.optimizer, device_type)
     )
 
 

@@ -29,6 +29,7 @@ MANIFEST_1: dict[str, Any] = {
     "experience.*.reads_labels": [],
     "experience.*.writes_labels": {},
     "models.*.adapts_encoder": False,
+    "models.*.source.fingerprint": None,
     "models.*.signals.other_ends": [],
     "models.*.signals.ends_source": True,
     "models.*.signals.text_rules": 1,

@@ -43,6 +43,9 @@ _STEPS_PER_EPOCH = 256
 _MIXED_EPOCHS = 8
 VALID_TOTAL = 4000
 _TOKENS_PER_STEP = (512, 32768)
+# A GPU spends a small step on launching kernels, so an epoch there takes half the steps, up to this size.
+# It is reasoned, not measured.
+_CUDA_TOKENS = 2048
 # A step with Muon has a fixed cost, so it takes more tokens where the data has this many.
 _MUON_TOKENS, _MUON_DATA = 1024, 20_000
 # The steps to aim at, and the fewest and most epochs.
@@ -137,11 +140,13 @@ def is_rate_relative(kind: Kind, model_type: str, trained: Collection[Part], *, 
     return not given and (_LAYERS.isdisjoint(trained) or model_type in _T5_TYPES)
 
 
-def tokens_per_step(target_tokens: int, optimizer: str = "adamw") -> int:
-    """Small corpora get small steps, and so enough of them."""
+def tokens_per_step(target_tokens: int, optimizer: str = "adamw", device_type: str = "cpu") -> int:
+    """Small corpora get small steps, and so enough of them. The run stores it, so a resume keeps its rows."""
     fewest, most = _TOKENS_PER_STEP
     if optimizer == "muon" and target_tokens >= _MUON_DATA:
         fewest = _MUON_TOKENS
+    if device_type == "cuda":
+        fewest = max(fewest, min(2 * target_tokens // _STEPS_PER_EPOCH, _CUDA_TOKENS))
     return min(2 ** int(math.log2(max(target_tokens / _STEPS_PER_EPOCH, fewest))), most)
 
 
