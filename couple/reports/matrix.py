@@ -61,7 +61,8 @@ def tested(scores: Iterable[Recorded]) -> list[Matrix]:
 
 def side_by_side(best: Event | None, scores: Iterable[Recorded]) -> list[Table]:
     """A table for the best validation and for each test set. Older records lack these counts."""
-    records = [("Validation", *pair) for pair in (best["directions"].items() if best else ())]
+    results: dict[str, Event] = best["directions"] if best else {}
+    records = [("Validation", direction, own) for direction, own in results.items()]
     for each in scores:
         title = f"{each.corpus}, {f'{each.beams} beams' if each.beams > 1 else 'greedy'}"
         records.append(

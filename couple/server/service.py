@@ -85,7 +85,7 @@ class Service:
             rows = [row for row, own in enumerate(directions) if own == direction]
             chosen = [texts[row] for row in rows]
             if is_html:
-                results = _bare(translate_html(chosen, self._plain(direction, [])))
+                results = _bare(translate_html(chosen, self._plain(direction, [], {})))
             else:
                 results = list(self._translations(chosen, direction, alternatives))
             found.update(zip(rows, results, strict=True))
@@ -121,7 +121,8 @@ class Service:
         name = PureWindowsPath(upload.filename or "")
         if (suffix := name.suffix.lower()) not in EXTENSIONS:
             raise InputError(f"Invalid request: file format not supported. Use {', '.join(EXTENSIONS)}.")
-        given = {key: request.text(key, "") or None for key in ("column", "encoding")}
+        column, encoding = (request.text(key, "") or None for key in ("column", "encoding"))
+        confidences: dict[str, float] = {}
         new_suffix = ".po" if suffix == ".pot" else suffix
         with tempfile.TemporaryDirectory(prefix="couple-") as folder:
             path, output = Path(folder, f"document{suffix}"), Path(folder, f"translation{new_suffix}")
@@ -130,7 +131,16 @@ class Service:
 
             def run(source: str, target: str, translate: Translate) -> DocumentReport:
                 try:
-                    return translate_document(path, output, source, target, translate, **given)
+                    return translate_document(
+                        path,
+                        output,
+                        source,
+                        target,
+                        translate,
+                        column=column,
+                        encoding=encoding,
+                        confidences=confidences,
+                    )
                 except InputError as error:
                     raise InputError(_reworded(str(error), path, name.name)) from None
 
@@ -139,7 +149,7 @@ class Service:
                 source = self._sources([_prose(lambda note: run("und", code, note))], target)[0].language
             direction = self.languages.direction(source, target)
             warnings: list[str] = []
-            report = run(*direction, self._plain(direction, warnings))
+            report = run(*direction, self._plain(direction, warnings, confidences))
             warnings[:0] = [_reworded(warning, path, name.name) for warning in report.warnings]
             download = Download(f"{name.stem}.{direction.target}{new_suffix}", output.read_bytes())
         warnings = [re.sub(r":\s*$", ".", _OWN_TAGS.sub("", warning)) for warning in warnings]
@@ -168,8 +178,8 @@ class Service:
                 keep_layout=True,
             )
 
-    def _plain(self, direction: Direction, warnings: list[str]) -> Translate:
-        """Translates a document's texts, and adds to `warnings`."""
+    def _plain(self, direction: Direction, warnings: list[str], confidences: dict[str, float]) -> Translate:
+        """Translates a document's texts, and adds to `warnings` and `confidences`."""
 
         def translate(texts: list[str]) -> list[str]:
             longest, total = max(map(len, texts), default=0), sum(map(len, texts))
@@ -186,6 +196,7 @@ class Service:
                     f"“{words[:40]}{'…' * (len(words) > 40)}”: {each}" for each in result.warnings
                 )
                 outputs.append(result.text)
+                confidences[text] = result.confidence
             return outputs
 
         return translate

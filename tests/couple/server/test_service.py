@@ -113,6 +113,7 @@ def test_a_table_takes_a_column(server, translator):
     answer = upload(server, "a.csv", f"id,note,line\n1,Leave me,{text}\n", column="line").json()
     table = requests.get(answer["translatedFileUrl"]).content.decode()
     assert "Leave me" in table and translator.translate([text], "en", "de")[0] in table
+    assert f"{translator.translations([text], 'en', 'de')[0].confidence:.2f}" in table
 
 
 def test_a_document_takes_an_encoding(server, translator):
