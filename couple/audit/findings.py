@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from couple.console import listed_characters, say, warn
-from couple.prepare.memory import Memory
+from couple.prepare.estimate import Memory
 from langbins.errors import InputError
 from langbins.table import DROP_EXAMPLES
 

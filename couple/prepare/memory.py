@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pydantic import BaseModel
 from torch import nn
 from transformers.modeling_layers import GradientCheckpointingLayer
 
@@ -15,6 +14,7 @@ from couple.models.batch import Batch
 from couple.models.model import Model
 from couple.models.placement import weight_bytes
 from couple.models.shortlist import shortlist_rows
+from couple.prepare.estimate import Memory
 from couple.prepare.prepared import Prepared
 from couple.prepare.resolve import Saving, leaner_spec
 from couple.prepare.room import shard_count
@@ -35,19 +35,6 @@ _SAFE_SHARE = 0.9
 # Smaller sub-batches lose more speed than gradient checkpointing does.
 _EFFICIENT_BUDGET = 1024
 _SMALLEST_BUDGET = 16
-
-
-class Memory(BaseModel):
-    """Estimated bytes on one device, for sub-batches of `tokens`."""
-
-    weights: int
-    gradients: int
-    optimizer: int
-    activations: int
-    # The interpreter, the libraries and the tokenizers.
-    overhead: int = 0
-    total: int
-    tokens: int
 
 
 def estimate_memory(prepared: Prepared) -> Memory:
