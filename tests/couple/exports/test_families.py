@@ -107,13 +107,13 @@ def check(run, system, folder, format, direction, route):
 
     texts = lines(direction.source)
     translator = Translator(system.router, TorchEngine(system))
-    expected = translator.translate(texts, *direction, beams=1, route=str(route))
+    expected = translator.translate(texts, *direction, beams=1, route=str(route), protect=False)
     assert len(set(expected)) > 1
-    outputs = couple.load(folder).translate(texts, *direction, beams=1)
+    outputs = couple.load(folder).translate(texts, *direction, beams=1, protect=False)
     # Among a random model's hundreds of choices, rounding now and then decides one.
     assert sum(ours == theirs for ours, theirs in zip(outputs, expected, strict=True)) >= len(texts) - 1
     printed, remarks = reference.snippet_output(folder, format), Remarks()
-    translator.run(texts[:1], reference.framing, Decoding(beams=1), remarks)
+    translator.run(texts[:1], reference.framing, Decoding(beams=1, mend=False), remarks)
     # couple leaves a gap for an unknown token, where the stock tokenizers join its neighbours.
     gap = " " if remarks.unwritable else ""
     assert printed.replace(gap, "") == outputs[0].replace(gap, "")
