@@ -79,7 +79,9 @@ class _Forecast:
             rest = sum(each.training + each.translating for each in later) / max(own.training, 1)
             steps = progress.total - progress.done + rest * progress.total
             seconds = steps * (monotonic() - started) / (progress.done - step)
-            say(f"At this speed, expect the command to take {_roughly(seconds)} more, and its validations.")
+            say(
+                f"At this speed, expect the command to take {_roughly(seconds)} from now, without validations."
+            )
 
 
 def _roughly(seconds: float) -> str:

@@ -38,7 +38,9 @@ def with_scratch_recipe(spec: Spec, characters: int) -> Spec:
     These settings belong together, so a spec that gives a width, a rate or the optimizer gets none of them.
     """
     given = spec.training.model_fields_set
-    has_rate = any(each.lr for each in (spec.training, *spec.models.values(), *spec.stages()))
+    has_rate = any(
+        [spec.training.lr, *(each.lr for each in spec.models.values()), *(each.lr for each in spec.stages())]
+    )
     training, sizes, dropout = defaults.scratch_recipe(characters)
     models = {
         name: model.with_values(

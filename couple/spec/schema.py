@@ -90,7 +90,7 @@ class ModelSpec(Section):
     """One model: where it comes from, its languages, and what of it trains."""
 
     from_: Annotated[Annotated[str, _PLAIN] | Annotated[RunModel, _OBJECT], _BY_SHAPE] | None = Field(
-        None, alias="from"
+        default=None, alias="from"
     )
     revision: str | None = None
     new: New | None = None
@@ -271,7 +271,7 @@ EITHER_OR = (("epochs", "steps"), ("tokens_per_sub_batch", "sentences_per_sub_ba
 class Spec(Section):
     """A spec as the user wrote it. `ResolvedSpec` has the defaults filled in."""
 
-    schema_: str | None = Field(None, alias="$schema", exclude=True)
+    schema_: str | None = Field(default=None, alias="$schema", exclude=True)
     # Whatever it was read from, a spec is stored in today's format.
     format_version: Annotated[
         int, Field(ge=1, le=FORMAT_VERSION), AfterValidator(lambda _: FORMAT_VERSION)

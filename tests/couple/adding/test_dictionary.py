@@ -8,7 +8,7 @@ from langbins.errors import InputError
 from langbins.store import Store
 from langbins.store.cleaning import Cleaning
 from tests import tiny
-from tests.commands import SAMPLES, events, train
+from tests.commands import SAMPLES, events, train, write_spec
 from tests.couple.adding.additions import add, lines, spec_of, table
 
 # Synthetic, and none of these words is in the sample's sentences.
@@ -129,6 +129,9 @@ def test_an_aligned_file_that_languages_leaves_out_is_not_in_the_spec(tmp_path):
     older = spec_of(tmp_path / "run")
     older["data"]["train"][0]["files"] = {path.suffix[1:]: str(path) for path in tmp_path.glob("train.*")}
     train(tmp_path / "older", older, "--stop-after", 1)
+    assert "--continue-training" in add(tiny.folder("nllb"), "liv", tmp_path / "older", *data, status=2).err
+    (tmp_path / "older/inputs").mkdir()
+    write_spec(tmp_path / "older/inputs/spec.json", older)
     add(tiny.folder("nllb"), "liv", tmp_path / "older", *data, "--stop-after", 2)
     assert [event["step"] for event in events(tmp_path / "older", "resume")] == [1]
 
