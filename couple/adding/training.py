@@ -79,9 +79,7 @@ class _Forecast:
             rest = sum(each.training + each.translating for each in later) / max(own.training, 1)
             steps = progress.total - progress.done + rest * progress.total
             seconds = steps * (monotonic() - started) / (progress.done - step)
-            say(
-                f"At this speed, expect the command to take {_roughly(seconds)} from now, without validations."
-            )
+            say(f"At this speed, expect the command to take {_roughly(seconds)} from now, and validations.")
 
 
 def _roughly(seconds: float) -> str:
