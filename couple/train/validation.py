@@ -136,7 +136,8 @@ class Validator:
             for each in sets
             for framing, rows in each.by_framing(self._system.router, route)
         ]
-        translated = self._translator.run_together(requests, Decoding(beams=1), self._advance)
+        # Early in training most outputs loop, and mending them would decode each three times.
+        translated = self._translator.run_together(requests, Decoding(beams=1, mend=False), self._advance)
         self._stop_if_asked()
         outputs = {each.direction: [""] * len(each.sources) for each in sets}
         for request, lines in zip(requests, translated, strict=True):
