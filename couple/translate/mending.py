@@ -12,8 +12,9 @@ from couple.text.tokens import Token
 from couple.translate.faults import Fault, FaultKind
 from couple.translate.jobs import Job, constrained
 
-# Mending one fault may bring another, which the second try mends too.
-_TRIES = 2
+# For each try, the length of the n-grams that a looping sentence may not repeat. Sound sentences repeat many
+# a pair of tokens, so that is the last resort. The second try also mends a fault that the first brought.
+_UNREPEATED = (3, 2)
 # The worst first. The first two are not mended here, but a mended translation must not bring them.
 _RANKED = (FaultKind.EMPTY, FaultKind.TERM, FaultKind.LOOP, FaultKind.NUMBER, FaultKind.INVENTED)
 
@@ -40,14 +41,14 @@ def mended(tokens: list[Token], attempt: Callable[[list[Token]], Job[A]]) -> Job
     """
     best = last = yield from attempt(tokens)
     constraint = Constraint()
-    for _ in range(_TRIES):
+    for size in _UNREPEATED:
         kinds = {fault.kind for fault in last.faults}
         tried = tokens, constraint
         tokens = _with_spans(
             tokens, [fault.detail for fault in last.faults if fault.kind is FaultKind.NUMBER]
         )
         constraint = Constraint(
-            no_repeats=constraint.no_repeats or FaultKind.LOOP in kinds,
+            unrepeated=size if FaultKind.LOOP in kinds else constraint.unrepeated,
             # A changed number counts as lost and as invented, and carrying the right one mends both.
             no_numbers=constraint.no_numbers
             or (FaultKind.INVENTED in kinds and FaultKind.NUMBER not in kinds),

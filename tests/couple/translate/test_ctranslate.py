@@ -63,7 +63,7 @@ def test_both_engines_obey_a_constraint_as_transformers_does(tmp_path):
     # This vocabulary has no word that begins with a digit, so the model's favourite token stands in for one.
     vars(framing.decoder)["number_openers"] = (favourite := max(free.ids, key=free.ids.count),)
     for constraint, options in (
-        (Constraint(no_repeats=True), {"no_repeat_ngram_size": 3}),
+        (Constraint(unrepeated=3), {"no_repeat_ngram_size": 3}),
         (Constraint(no_numbers=True), {"suppress_tokens": [favourite]}),
     ):
         inputs = {"input_ids": torch.tensor(source)[None], "decoder_input_ids": torch.tensor([start])}

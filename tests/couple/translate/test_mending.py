@@ -1,5 +1,6 @@
 import pytest
 
+from couple.decoding.constraint import Constraint
 from couple.text.names import Names
 from couple.text.numbers import added_numbers, lost_numbers
 from tests.couple.translate.scripted import faults_in, translated
@@ -75,11 +76,17 @@ def test_a_loop_and_then_an_invented_number_are_each_forbidden():
         constraint = getattr(text, "constraint", None)
         if not constraint:
             return LOOP
-        assert constraint.no_repeats
+        assert constraint.unrepeated == 3
         return "Der Hund schläft." if constraint.no_numbers else "Der Hund schläft 2019."
 
     draft = translated("The dog sleeps.", model)
     assert (draft.texts, draft.faults) == (["Der Hund schläft."], [])
+
+
+def test_a_word_that_still_comes_three_times_may_repeat_no_pair():
+    outputs = {0: LOOP, 3: "Der Hund Hund Hund", 2: "Der Hund"}
+    draft = translated("The dog.", lambda text: outputs[getattr(text, "constraint", Constraint()).unrepeated])
+    assert (draft.texts, draft.faults) == (["Der Hund"], [])
 
 
 def test_a_worse_second_try_is_dropped():
