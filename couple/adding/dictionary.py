@@ -1,4 +1,4 @@
-"""Dictionaries: how to know a word list, which of its columns is which, and how much of training it gets."""
+"""Dictionaries: which column holds which language, and how much of training they get."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,6 +8,7 @@ import numpy as np
 
 from couple.adding.corpus import codes_of
 from couple.alignment.spelling import Spellings
+from couple.audit.word_lists import sampled_rows
 from couple.console import say
 from couple.spec.defaults import DICTIONARY_SHARE
 from langbins.corpus import Corpus
@@ -17,27 +18,9 @@ from langbins.store import Store
 from langbins.store.cleaning import Cleaning
 from langbins.table import Column, Table
 
-_SAMPLE_ROWS = 1000
-_ENTRY_WORDS = 3
-_ENTRY_WIDTH = 30
 # What an order of the columns needs: the logarithm of its odds, and a share of the entries that agree.
 _SURE_ODDS = 10
 _SURE_SHARE = 0.6
-
-
-def is_word_list(table: Table) -> bool:
-    """Whether one side is nearly all headwords. The other may be definitions."""
-    for column in table.columns.values():
-        rows, widths = _sample(column), column.widths
-        entries = sum(
-            widths[row] <= _ENTRY_WIDTH
-            and len(column[row].split()) <= _ENTRY_WORDS
-            and not column[row].endswith((*".?!。？！।؟",))
-            for row in rows
-        )
-        if len(rows) and entries >= 0.8 * len(rows):
-            return True
-    return False
 
 
 def dictionary_weight(dictionaries: Sequence[Table], sentences: Sequence[Table], language: str) -> float:
@@ -97,7 +80,9 @@ def _likeliest(tables: dict[tuple[str, ...], Table], sentences: Sequence[Table])
     fits: dict[tuple[str, ...], np.ndarray] = {}
     for order, table in tables.items():
         first, second = (table.columns[code] for code in order)
-        if texts := [side[row] for row in _sample(first) if second.present[row] for side in (first, second)]:
+        if texts := [
+            side[row] for row in sampled_rows(first) if second.present[row] for side in (first, second)
+        ]:
             one, other = (_fits(texts, code, sentences).reshape(-1, 2) for code in order)
             fits[order] = one + other[:, ::-1]
     if not fits:
@@ -118,15 +103,10 @@ def _fits(texts: Sequence[str], language: str, sentences: Sequence[Table]) -> np
     """Each text's log-probability, by the spelling of the language's words in the sentences."""
     columns = [table.columns[language] for table in sentences if language in table.columns]
     words = sorted(
-        {word for column in columns for row in _sample(column) for word in column[row].lower().split()}
+        {word for column in columns for row in sampled_rows(column) for word in column[row].lower().split()}
     )
     is_taught = np.arange(len(words) + len(texts)) < len(words)
     return Spellings([*words, *map(str.lower, texts)]).log_probabilities(is_taught)[len(words) :]
-
-
-def _sample(column: Column) -> np.ndarray:
-    rows = np.flatnonzero(column.present)
-    return rows[:: max(len(rows) // _SAMPLE_ROWS, 1)]
 
 
 def _undecided(corpus: Corpus, language: str) -> InputError:

@@ -6,7 +6,7 @@ from pathlib import Path
 from couple.adding.corpus import codes_of
 from couple.adding.recipe import Recipe
 from couple.audit.suspects import compare, counted
-from couple.console import say
+from couple.console import say, warn
 from langbins.store import Store
 from langbins.store.mends import Mend, as_text, mended, read_mends
 from langbins.table import Table
@@ -40,6 +40,9 @@ def _found(recipe: Recipe, tables: list[Table], path: Path) -> list[Mend]:
             say(f"{each.name}: mended {counted(changed)}.")
         if left_out := [mend.reason for mend in own if not mend.now]:
             say(f"{each.name}: set aside {counted(left_out)}.")
+        if doubtful := [one.reason for one in each.suspects if not one.is_sure]:
+            tell = warn if 2 * len(doubtful) > len(each.table) else say
+            tell(f"{each.name}: kept {counted(doubtful)} in doubt, which `couple check --suspects` lists.")
         mends += own
     if mends:
         say(f"Your files stay as they are. {path} lists the changes; --set data.clean.mends=null makes none.")

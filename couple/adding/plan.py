@@ -7,7 +7,7 @@ from pathlib import Path
 
 from couple.adding.base import Base
 from couple.adding.corpus import Reading, same_files
-from couple.adding.dictionary import is_word_list, with_languages
+from couple.adding.dictionary import with_languages
 from couple.adding.holdout import Rows, corrected, held_out, scored
 from couple.adding.mending import with_mends
 from couple.adding.options import Addition, Effort
@@ -15,6 +15,7 @@ from couple.adding.previous import Previous
 from couple.adding.recipe import Recipe
 from couple.adding.resume import resumed_rounds, stored_files
 from couple.adding.rounds import Round, Rounds, has_begun, monolingual_reading
+from couple.audit.word_lists import is_word_list
 from couple.console import quoted, say, warn
 from couple.evaluation.scores import require_tokenizer
 from couple.prepare.corpora import cleaning_of, read_corpora

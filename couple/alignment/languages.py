@@ -10,8 +10,10 @@ from couple.alignment.spelling import Spellings
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _FOLDS = 2
-# The share of a column that teaches its model the second time. The rest may be in another language.
-_TYPICAL = 0.7
+# Each round learns from the texts that the last found no stranger than this.
+_TYPICAL = 1.5
+# The rounds' n-grams. Short ones come first, since long ones can learn two languages at once.
+_ORDERS = (1, 2, 4, 4)
 
 
 class Fit(NamedTuple):
@@ -20,7 +22,7 @@ class Fit(NamedTuple):
     # The log odds that a text is in the other column's language, and how many characters tell that.
     crossed: np.ndarray
     sizes: np.ndarray
-    # By how many deviations a text fits its own column worse than is usual.
+    # By how many deviations a text fits its language worse than is usual.
     strangeness: np.ndarray
 
 
@@ -31,19 +33,21 @@ def fit(firsts: Sequence[str], seconds: Sequence[str]) -> Fit:
     sizes = spellings.sizes.reshape(2, -1)
     # A text that is repeated must not be in two folds.
     folds = np.array([sum(map(ord, text)) // 2 % _FOLDS for text in (*firsts, *seconds)])
-    columns = np.arange(2).repeat(len(firsts))
+    # The column that each text seems to belong in.
+    columns = homes = np.arange(2).repeat(len(firsts))
     teachers = np.ones(len(folds), bool)
-    for _ in range(2):
+    for order in _ORDERS:
         scores = np.zeros((2, len(folds)))
         for column, fold in np.ndindex(2, _FOLDS):
-            found = spellings.log_probabilities(teachers & (columns == column) & (folds != fold))
+            found = spellings.log_probabilities(teachers & (homes == column) & (folds != fold), order)
             scores[column, folds == fold] = found[folds == fold]
-        own, other = (np.choose(chosen, scores).reshape(2, -1) for chosen in (columns, 1 - columns))
-        strangeness = np.stack([_strangeness(*column) for column in zip(own, sizes, strict=True)])
-        teachers = (
-            strangeness <= np.maximum(np.quantile(strangeness, _TYPICAL, axis=1, keepdims=True), 1.5)
-        ).ravel()
-    return Fit(other - own, sizes, strangeness)
+        crossed = (np.choose(1 - columns, scores) - np.choose(columns, scores)).reshape(2, -1)
+        homes = columns ^ np.tile((crossed > 0).all(axis=0), 2)
+        own, strangeness = np.choose(homes, scores), np.zeros(len(folds))
+        for is_home in (homes == 0, homes == 1):
+            strangeness[is_home] = _strangeness(own[is_home], spellings.sizes[is_home])
+        teachers = strangeness <= _TYPICAL
+    return Fit(crossed, sizes, strangeness.reshape(2, -1))
 
 
 def is_copy(first: str, second: str) -> bool:

@@ -27,11 +27,11 @@ class Spellings:
             self._grams.append((contexts.astype(np.int32), grams.astype(np.int32)))
             contexts = np.roll(grams, 1)
 
-    def log_probabilities(self, teachers: np.ndarray) -> np.ndarray:
+    def log_probabilities(self, teachers: np.ndarray, order: int = _ORDER) -> np.ndarray:
         """Scores every text under a model of those that `teachers` marks."""
         is_taught = teachers[self._owners]
         chances = np.full(len(is_taught), _UNSEEN)
-        for both in self._grams:
+        for both in self._grams[:order]:
             contexts, grams = (
                 np.bincount(each[is_taught], minlength=_BUCKETS).astype(np.float32)[each] for each in both
             )

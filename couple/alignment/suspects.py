@@ -28,7 +28,9 @@ _DOUBTFUL, _BAD = 0.2, 0.8
 _DOUBTFUL_ODDS = -2
 # The log odds, in all and for each character, that put a text in the other column's language.
 _CROSSED, _CROSSED_RATE = 15, 0.5
+# The deviations from which a text is odd, and from which it is foreign.
 _STRANGE, _FOREIGN = 4.5, 6
+_DIALECT_ROWS = 10
 # Shorter texts may well be the same in both languages.
 _COPY_LETTERS = 20
 
@@ -108,16 +110,9 @@ def _in_part(firsts: list[str], seconds: list[str]) -> list[Suspect]:
                 found[i] = replace(found[i], mended=(firsts[i], seconds[j]))
 
     found = {row: Suspect(row, Reason.untranslated, is_sure) for row, is_sure in copies.items()} | found
-    rest = [row for row in range(len(firsts)) if row not in found]
-    # Another dialect or spelling looks strange too, but its words still match the other side's.
-    usual = np.median(odds)
+    rest = np.array([row for row in range(len(firsts)) if row not in found], int)
     is_foreign = is_crossed.any(axis=0) | (strangeness.max(axis=0) > _FOREIGN)
-    for row, chance in zip(rest, _chances_of_misalignment(odds[rest]).tolist(), strict=True):
-        if is_foreign[row] or (is_odd[:, row].any() and odds[row] < usual / 4):
-            is_sure = (is_foreign[row] and odds[row] < usual / 2) or chance > _BAD
-            found[row] = Suspect(row, Reason.wrong_language, bool(is_sure))
-        elif chance > _DOUBTFUL or odds[row] < _DOUBTFUL_ODDS:
-            found[row] = Suspect(row, Reason.misaligned, chance > _BAD)
+    found |= {one.row: one for one in _mismatches(rest, odds, is_odd.any(axis=0), is_foreign)}
     for row in np.flatnonzero(is_swapped).tolist():
         if row not in found or not found[row].is_sure:
             found[row] = Suspect(row, Reason.swapped, True, (firsts[row], seconds[row]))
@@ -145,6 +140,26 @@ def _slips(pairs: Sequence[Pair], odds: np.ndarray) -> Iterator[tuple[range, Seq
         as_given = np.maximum(odds[rows.start : rows.stop], 0).sum() + np.log(_ROWS.in_place) * len(rows)
         if sum(max(pair.evidence, np.log(_ROWS.loose)) for pair in moved) - as_given > _SURE_SLIP:
             yield rows, moved
+
+
+def _mismatches(
+    rows: np.ndarray, odds: np.ndarray, is_odd: np.ndarray, is_foreign: np.ndarray
+) -> Iterator[Suspect]:
+    """Yields those of the rows whose sides do not match. Their spelling tells the reason."""
+    chances, usual = _chances_of_misalignment(odds[rows]), np.median(odds)
+    # Where most rows seem wrong, too little has been learned to be sure of any.
+    if 2 * (chances > _BAD).sum() > len(odds):
+        chances = np.minimum(chances, _BAD)
+    # Another dialect or spelling looks strange too, but most of its rows still match the other side.
+    is_unmatched = odds < usual / 4
+    among_odd = is_unmatched[rows][is_odd[rows]]
+    is_dialect = len(among_odd) >= _DIALECT_ROWS and among_odd.mean() < 0.5
+    for row, chance in zip(rows.tolist(), chances.tolist(), strict=True):
+        if is_odd[row] and (is_unmatched[row] or (is_foreign[row] and odds[row] < 0.75 * usual)):
+            is_sure = (is_foreign[row] and is_unmatched[row]) or chance > _BAD
+            yield Suspect(row, Reason.wrong_language, bool(is_sure and not is_dialect))
+        elif chance > _DOUBTFUL or odds[row] < _DOUBTFUL_ODDS:
+            yield Suspect(row, Reason.misaligned, chance > _BAD)
 
 
 def _chances_of_misalignment(odds: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
@@ -66,6 +66,14 @@ def compare(tables: Sequence[tuple[Table, Sequence[str]]]) -> list[Comparison]:
             # A spec may read one corpus twice.
             if (key := frozenset([columns[first].key, columns[second].key])) not in found:
                 suspects = find_suspects(list(columns[first]), list(columns[second]))
+                # A row that names its dialect has a reason to look strange.
+                is_named = (columns[first].variety_ids >= 0) | (columns[second].variety_ids >= 0)
+                suspects = [
+                    replace(one, is_sure=False)
+                    if one.reason is Reason.wrong_language and is_named[one.row]
+                    else one
+                    for one in suspects
+                ]
                 found[key] = Comparison(table, (first, second), suspects)
     return list(found.values())
 

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from couple.adding.dictionary import dictionary_weight, is_word_list, with_languages
+from couple.adding.dictionary import dictionary_weight, with_languages
+from couple.audit.word_lists import is_word_list
 from langbins.corpus import Corpus
 from langbins.errors import InputError
 from langbins.store import Store

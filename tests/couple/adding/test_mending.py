@@ -43,7 +43,8 @@ def test_rows_are_mended_before_any_is_held_out_and_a_resume_decides_nothing(dat
 
     with monkeypatch.context() as patch:
         patch.delattr(suspects, "find_suspects")
-        add(*arguments)
+        add(*arguments, "--stop-after", 2)
+    couple("train", "--continue-training", run)
     # Improving mends the old data again, with the new.
     add(
         run,

@@ -46,6 +46,17 @@ def test_a_slip_of_nearly_everything_is_one_slip_across_the_parts(monkeypatch):
     assert len(mended) >= 194 and set(mended) <= set(clean)
 
 
+def test_a_large_block_with_exchanged_columns_is_swapped_back():
+    clean = rows(200)
+    found = found_in([pair[::-1] for pair in clean[:80]] + clean[80:])
+    assert [(row, one.mended) for row, one in found.items()] == list(enumerate(clean[:80]))
+
+
+def test_where_nearly_all_seems_wrong_it_is_listed_and_kept():
+    found = find_suspects([first for first, _ in rows(200)], [second for _, second in rows(200, 1)])
+    assert len(found) > 150 and not any(one.is_sure for one in found)
+
+
 def test_rows_that_give_no_evidence_are_never_changed():
     chance = random.Random(0)
     firsts, seconds = map(list, zip(*rows(200, names=False), strict=True))
