@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from couple.alignment.lexicon import Lexicon
-from couple.alignment.words import ranges
+from couple.alignment.words import first_on_both_sides, ranges
 
 # Terms that more sentences have are too common to make an anchor.
 _RARE = 6
@@ -64,7 +64,7 @@ def anchors(lexicon: Lexicon) -> np.ndarray:
     )
     order = np.argsort(-np.bincount(cell_of, weights), kind="stable")
     points = np.stack(np.divmod(cells[order], len(second)), axis=1)
-    points = points[np.intersect1d(*(np.unique(side, return_index=True)[1] for side in points.T))]
+    points = points[first_on_both_sides(*points.T)]
     chain = _longest_rising(points[np.argsort(points[:, 0])])
     # Chance makes chains too, but seldom one whose steps are as long on both sides.
     steps = np.diff(chain, axis=0)

@@ -48,8 +48,8 @@ class Aligned:
     def rows(self) -> Iterator[list[object]]:
         """Yields the score, both texts and both places. A sentence with no partner has a row to itself."""
         done = 0, 0
-        ends = (range(len(each.sentences), len(each.sentences)) for each in (self.first, self.second))
-        for pair in [*self.pairs, Pair(*ends)]:  # type: ignore[arg-type]
+        ends = len(self.first.sentences), len(self.second.sentences)
+        for pair in [*self.pairs, Pair(range(ends[0], ends[0]), range(ends[1], ends[1]))]:
             for index in range(done[0], pair.first.start):
                 yield self._row("", range(index, index + 1), range(0))
             for index in range(done[1], pair.second.start):

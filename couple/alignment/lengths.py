@@ -18,9 +18,10 @@ class Lengths:
 
     def __init__(self, sides: tuple[Side, Side], pairs: Sequence[Pair] = ()) -> None:
         self._totals = [np.concatenate([[0], np.cumsum(side.lengths)]) for side in sides]
+        spans = [pair.first for pair in pairs], [pair.second for pair in pairs]
         own = [
-            np.array([totals[pair[at].stop] - totals[pair[at].start] for pair in pairs])  # type: ignore[attr-defined]
-            for at, totals in enumerate(self._totals)
+            np.array([totals[span.stop] - totals[span.start] for span in side])
+            for totals, side in zip(self._totals, spans, strict=True)
         ]
         means = [
             (np.sum(own[at]) + _GUESS * side.lengths.mean()) / (len(pairs) + _GUESS)

@@ -140,7 +140,10 @@ def align(
         guides = [anchors(evidence.lexicon)]
         if sure:
             guides.append(np.array([(pair.first.start, pair.second.start) for pair in sure]))
-        guides = [np.unique([*own[_lies_within(*own.T, (1, 1), breaks)], *breaks], axis=0) for own in guides]
+        guides = [
+            np.unique([*own[_lies_within(own[:, 0], own[:, 1], (1, 1), breaks)], *breaks], axis=0)
+            for own in guides
+        ]
         pairs = _likely(
             evidence, Band.around(guides, (len(sides[0]), len(sides[1])), margin), prior.after(pairs), breaks
         )

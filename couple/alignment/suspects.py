@@ -84,7 +84,7 @@ def _in_part(firsts: list[str], seconds: list[str]) -> list[Suspect]:
         & (fit.crossed.min(axis=0) > _CROSSED / 3)
         & (fit.crossed.sum(axis=0) > 2 * _CROSSED)
     )
-    for row in np.flatnonzero(is_swapped):
+    for row in np.flatnonzero(is_swapped).tolist():
         firsts[row], seconds[row] = seconds[row], firsts[row]
     is_crossed = leans & (fit.crossed > _CROSSED) & ~is_swapped
     # Where both sides are strange, it is their subject that is.

@@ -34,8 +34,13 @@ def linked_tokens(
     _, left, right, chances = _trained(firsts, seconds)
     cells = np.flatnonzero(chances > _LIKELY)
     cells = cells[np.argsort(-chances[cells], kind="stable")]
-    best = cells[np.intersect1d(*(np.unique(side[cells], return_index=True)[1] for side in (left, right)))]
+    best = cells[first_on_both_sides(left[cells], right[cells])]
     return left[best], right[best]
+
+
+def first_on_both_sides(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Returns the places where neither array's value has come before."""
+    return np.intersect1d(np.unique(left, return_index=True)[1], np.unique(right, return_index=True)[1])
 
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
