@@ -23,8 +23,8 @@ def faithfulness(sources: Sequence[str], outputs: Sequence[str], references: Seq
     """
     found = [
         (word, word in written)
-        for source, written, reference in zip(sources, map(_words, outputs), references, strict=True)
-        for word in _words(source) & _words(reference)
+        for source, written, reference in zip(sources, map(words_of, outputs), references, strict=True)
+        for word in words_of(source) & words_of(reference)
     ]
 
     def count(belongs: Callable[[str], bool]) -> Kept:
@@ -54,7 +54,7 @@ def summary(counts: Mapping[str, Any], rows: int) -> str:
     return ", ".join([*kept, f"loops in {counts['loops']:,} of {rows:,} lines"])
 
 
-def _words(text: str) -> set[str]:
+def words_of(text: str) -> set[str]:
     return set(_WORD.findall(unicodedata.normalize("NFC", text)))
 
 

@@ -24,7 +24,9 @@ def test_a_plain_model_translates_as_generate_does(family, prompt):
         options |= {"forced_bos_token_id": tokenizer.bos_token_id, "max_new_tokens": cap + 1}
     ids = net.generate(**tokenizer(prompt + line, return_tensors="pt"), **options)
     expected = " ".join(tokenizer.decode(ids[0], skip_special_tokens=True).split())
-    result = couple("translate", folder, "--from", "en", "--to", "de", "--beams", 1, stdin=line)
+    result = couple(
+        "translate", folder, "--from", "en", "--to", "de", "--beams", 1, "--no-protect", stdin=line
+    )
     assert expected
     assert result.out == f"{expected}\n"
 
