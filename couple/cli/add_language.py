@@ -50,7 +50,7 @@ def add_language(
     ] = None,
     effort: Annotated[
         Effort,
-        typer.Option(help="How long it trains. best also adapts the encoder; quick does not back-translate."),
+        typer.Option(help="How long it trains. quick neither adapts the encoder nor back-translates."),
     ] = Effort.normal,
     teach: Annotated[
         str | None,
