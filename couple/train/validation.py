@@ -1,7 +1,7 @@
 """Loss and greedy chrF++ for each validation direction, shared out among the processes."""
 
 import signal
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
 from statistics import fmean
@@ -23,11 +23,14 @@ from couple.prepare.prepared import Prepared
 from couple.progress import report
 from couple.train.accelerator import Accelerator
 from couple.translate.engine import TorchEngine
+from couple.translate.mending import MENDED
 from couple.translate.translator import Decoding, Remarks, Request, Translator
 from langbins.directions import Direction, Route
 from langbins.plan.bins import Example
 
 _SAMPLES = 3
+# A model that gets a larger share of its lines wrong is of no use yet, and mending would triple the time.
+_MOST_MENDED = 1 / 3
 # Fixed, so that the loss is the same for every word budget.
 _BATCH_POSITIONS = 2048
 
@@ -126,23 +129,37 @@ class Validator:
     def _translate(
         self, route: Route, sets: Sequence[References], remarks: Mapping[Direction, Remarks]
     ) -> dict[Direction, list[str]]:
-        requests = [
-            Request(
-                [each.sources[row] for row in rows],
-                framing,
-                remarks[each.direction],
-                [row + 1 for row in rows],
-            )
-            for each in sets
-            for framing, rows in each.by_framing(self._system.router, route)
-        ]
-        # Early in training most outputs loop, and mending them would decode each three times.
-        translated = self._translator.run_together(requests, Decoding(beams=1, mend=False), self._advance)
-        self._stop_if_asked()
+        """Translates greedily, and mends the unsound lines as `translate` does if they are few enough."""
         outputs = {each.direction: [""] * len(each.sources) for each in sets}
-        for request, lines in zip(requests, translated, strict=True):
-            for number, line in zip(request.numbers, lines, strict=True):
-                outputs[request.framing.direction][number - 1] = line
+
+        def decode(wanted: Mapping[Direction, Container[int]], *, mend: bool) -> None:
+            requests = [
+                Request(
+                    [each.sources[number - 1] for number in numbers],
+                    framing,
+                    remarks[each.direction],
+                    numbers,
+                )
+                for each in sets
+                for framing, rows in each.by_framing(self._system.router, route)
+                if (numbers := [row + 1 for row in rows if row + 1 in wanted[each.direction]])
+            ]
+            progress = None if mend else self._advance
+            translated = self._translator.run_together(requests, Decoding(beams=1, mend=mend), progress)
+            self._stop_if_asked()
+            for request, lines in zip(requests, translated, strict=True):
+                for number, line in zip(request.numbers, lines, strict=True):
+                    outputs[request.framing.direction][number - 1] = line
+
+        decode({direction: range(1, len(lines) + 1) for direction, lines in outputs.items()}, mend=False)
+        unsound = {
+            direction: {line for kind in MENDED for line in remarks[direction].others[kind]}
+            for direction in outputs
+        }
+        if 0 < sum(map(len, unsound.values())) <= _MOST_MENDED * sum(map(len, outputs.values())):
+            for direction, lines in unsound.items():
+                remarks[direction].cut = [line for line in remarks[direction].cut if line not in lines]
+            decode(unsound, mend=True)
         return outputs
 
     def _advance(self, rows: float) -> None:

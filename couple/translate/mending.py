@@ -15,8 +15,9 @@ from couple.translate.jobs import Job, constrained
 # For each try, the length of the n-grams that a looping sentence may not repeat. Sound sentences repeat many
 # a pair of tokens, so that is the last resort. The second try also mends a fault that the first brought.
 _UNREPEATED = (3, 2)
-# The worst first. The first two are not mended here, but a mended translation must not bring them.
-_RANKED = (FaultKind.EMPTY, FaultKind.TERM, FaultKind.LOOP, FaultKind.NUMBER, FaultKind.INVENTED)
+MENDED = (FaultKind.LOOP, FaultKind.NUMBER, FaultKind.INVENTED)
+# The worst first. A mended translation must not be empty or lose a glossary term.
+_RANKED = (FaultKind.EMPTY, FaultKind.TERM, *MENDED)
 
 
 class _Attempt(Protocol):

@@ -6,7 +6,9 @@ from functools import partial
 import pytest
 
 from couple.train.checkpointer import Checkpointer
+from couple.translate.batches import BatchDecoder
 from couple.translate.engine import TorchEngine
+from couple.translate.jobs import Hypothesis
 from tests.commands import SAMPLES, TINY, couple, events, sample, train
 from tests.couple.train.small import assert_same, folder, spec, state, train_forked
 
@@ -97,3 +99,19 @@ def test_a_total_that_changes_no_row_keeps_the_best_score(run):
     train(run, settled, "--stop-after", 4)
     train(run, settled, "--set", "training.valid_total=8000")
     assert state(run)["progress"]["best_step"] == 4
+
+
+@pytest.mark.parametrize(("every", "is_mended"), [(6, True), (1, False)])
+def test_loops_are_mended_unless_most_lines_have_one(run, monkeypatch, every, is_mended):
+    sources = (SAMPLES / "valid.en").read_text(encoding="utf-8").splitlines()[:6]
+
+    def scripted(self, texts, beams, progress):
+        looping = [text in sources[::every] and not hasattr(text, "constraint") for _, text in texts]
+        return [[Hypothesis("ja " * 6 if loops else "Sie schläft.")] for loops in looping]
+
+    monkeypatch.setattr(BatchDecoder, "decode", scripted)
+    data = {"train": [sample("train", "en", "de", limit=8)], "valid": [sample("valid", "en", "de", limit=6)]}
+    models = {"anchor": {"new": TINY}}
+    train(run, {"models": models, "data": data | {"directions": ["en:de"]}, "training": {"steps": 1}})
+    [event] = events(run, "validation")
+    assert event["directions"]["en:de"]["loops"] == (0 if is_mended else 6)
