@@ -73,15 +73,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("what", choices=["parice", "made", "scale"])
-    parser.add_argument("--rows", type=int, default=12_000, help="for scale")
+    parser.add_argument("--rows", type=int, default=11_200, help="for scale")
     options = parser.parse_args()
 
     def rows(names: Sequence[str]) -> list[tuple[str, str]]:
         return list(zip(*(column(options.data, name) for name in names[:2]), strict=True))
 
     if options.what == "scale":
-        sources = (MADE["en-lij"], MADE["en-zul"], MADE["en-fo"], TUNING["en-de"])
-        case = made([row for names in sources for row in rows(names)][: options.rows], seed=1)
+        # Captions have few names to anchor on, so the band is at its widest.
+        case = made(rows(TUNING["en-de"])[: options.rows], seed=1)
         started = time.process_time()
         score = strict_f1([case], together=True)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000

@@ -21,10 +21,10 @@ class Band:
     """For each i, the nodes from `low[i]` up to `high[i]`. They are numbered row by row."""
 
     def __init__(self, low: np.ndarray, high: np.ndarray) -> None:
-        self.low, self.high = low, high
+        self.low, self.high = low.astype(np.int32), high.astype(np.int32)
         self.starts = np.concatenate([[0], np.cumsum(high - low)])
-        self.rows = np.repeat(np.arange(len(low)), high - low)
-        self.columns = ranges(low, high - low)
+        self.rows = np.repeat(np.arange(len(low), dtype=np.int32), high - low)
+        self.columns = ranges(low, high - low).astype(np.int32)
 
     @staticmethod
     def around(guides: Sequence[np.ndarray], sizes: tuple[int, int], margin: int) -> "Band":

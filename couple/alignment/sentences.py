@@ -79,9 +79,9 @@ class Evidence:
 
     def in_band(self, band: Band, shapes: Sequence[tuple[int, int]]) -> np.ndarray:
         """Returns the log odds of each pair, by its shape and its first node."""
-        odds = np.stack(
-            [self.lengths.evidence(band.rows, band.columns, shape).astype(np.float32) for shape in shapes]
-        )
+        odds = np.empty((len(shapes), len(band)), np.float32)
+        for own, shape in zip(odds, shapes, strict=True):
+            own[:] = self.lengths.evidence(band.rows, band.columns, shape)
         (rows, columns), reach = map(len, self.sides), max(map(max, shapes)) - 1
         for start in range(0, rows, _BLOCK):
             stop = min(start + _BLOCK, rows)
@@ -154,28 +154,25 @@ def align(
 def _likely(evidence: Evidence, band: Band, prior: Prior, breaks: np.ndarray) -> list[Pair]:
     """Finds the pairs that are more likely than not. These cannot cross, so no best path is needed."""
     shapes = list(prior.shapes)
-    odds = evidence.in_band(band, shapes)
-    scores = odds.copy()
-    scores[0] = np.logaddexp(odds[0], np.log(prior.loose)) + np.log(prior.in_place) * (
+    scores = evidence.in_band(band, shapes)
+    odds = scores.astype(np.float16)
+    scores[0] = np.logaddexp(scores[0], np.log(prior.loose)) + np.log(prior.in_place) * (
         band.rows == band.columns
     )
     for own, shape in zip(scores, shapes, strict=True):
         own += np.where(
             _lies_within(band.rows, band.columns, shape, breaks), np.log(prior.shapes[shape]), -np.inf
         )
-    found = chances(band, shapes, scores, np.log(prior.gap))
     pairs = []
-    for node, index in np.argwhere(found.T > 0.5).tolist():
-        i, j, (down, right) = int(band.rows[node]), int(band.columns[node]), shapes[index]
-        pairs.append(
-            Pair(
-                range(i, i + down),
-                range(j, j + right),
-                min(float(found[index, node]), 1.0),
-                float(odds[index, node]),
+    for (down, right), own, found in zip(
+        shapes, odds, chances(band, shapes, scores, np.log(prior.gap)), strict=True
+    ):
+        for node in np.flatnonzero(found > 0.5):
+            i, j = int(band.rows[node]), int(band.columns[node])
+            pairs.append(
+                Pair(range(i, i + down), range(j, j + right), min(float(found[node]), 1.0), float(own[node]))
             )
-        )
-    return pairs
+    return sorted(pairs, key=lambda pair: pair.first.start)
 
 
 def _lies_within(

@@ -30,4 +30,4 @@ def test_the_chances_are_those_of_listing_every_alignment(seed):
         total += weight
         for pair in pairs:
             expected[pair] += weight
-    assert np.allclose(chances(band, SHAPES, scores, np.log(gap)), expected / total)
+    assert np.allclose(list(chances(band, SHAPES, scores, np.log(gap))), expected / total)
