@@ -2,7 +2,6 @@
 
 import html
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from couple.documents.inline import Code, Part, Role, Writer, role_of, split, te
 from couple.documents.job import Job, is_language, is_right_to_left
 from couple.documents.passage import has_letters
 from couple.documents.segments import Segment, Segments
-from couple.documents.text import Edit, TextFile, splice
+from couple.documents.text import Edit, TextFile, join, splice
 
 _CHARSET = r"""(?i)(?:<meta[^<>]*charset|\A\s*<\?xml[^<>]*encoding)\s*=\s*["']?([\w-]+)"""
 _INLINE = {
@@ -114,6 +113,7 @@ class HtmlReader:
     def __init__(self, segments: Segments, job: Job | None = None) -> None:
         self._segments, self._job = segments, job
         self._open: list[tuple[str, bool]] = []  # names, and whether their text is translated
+        self._held: dict[str, str] = {}
 
     @property
     def is_translating(self) -> bool:
@@ -141,7 +141,7 @@ class HtmlReader:
 
         Tokenizer().cut(text, take)
         end_block()
-        return lambda: "".join(piece if isinstance(piece, str) else piece() for piece in pieces)
+        return partial(join, pieces)
 
     def tag(self, source: str) -> list[Part]:
         """The code for one tag or comment."""
@@ -156,11 +156,15 @@ class HtmlReader:
         yield
         del self._open[depth:]
 
+    def _once(self, markup: str) -> str:
+        """Holds equal markup once. With `sys.intern`, a server on Python 3.12 would hold it for ever."""
+        return self._held.setdefault(markup, markup)
+
     def _add_block(self, parts: list[Part], source: list[Part]) -> str | Writer:
         if any(isinstance(part, Code) and callable(part.value) for part in source):
             return _Block(self._segments.add(_joined(parts)), Code(Role.WALL, partial(write, [*source])))
         text = write(source)
-        return sys.intern(text) if text.isspace() else _Block(self._segments.add(_joined(parts)), text)
+        return self._once(text) if text.isspace() else _Block(self._segments.add(_joined(parts)), text)
 
     def _parts(self, token: Token) -> list[Part]:
         name = token.name
@@ -168,7 +172,7 @@ class HtmlReader:
             return _text_parts(token.source)
         if token.kind in ("text", "other"):
             return [Code(Role.MARK if self.is_translating else Role.WORD, token.source)]
-        value: str | Writer = sys.intern(token.source)
+        value: str | Writer = self._once(token.source)
         if token.kind == "end":
             is_text = self.is_translating
             self._close(name)
@@ -215,7 +219,7 @@ class HtmlReader:
             edits.append(Edit(len("<html"), len("<html"), lambda: added))
         if token.name == "option" and "value" not in token.attributes:
             edits += _own_value(token)
-        return partial(splice, token.source, edits) if edits else sys.intern(token.source)
+        return partial(splice, token.source, edits) if edits else self._once(token.source)
 
     def _attribute_edits(self, token: Token) -> Iterator[Edit]:
         job, attributes, texts = self._job, token.attributes, set(_TEXT_ATTRIBUTES)

@@ -16,7 +16,7 @@ from couple.documents.inline import Code, Part, Role, Writer, codes, role_of, so
 from couple.documents.job import Job
 from couple.documents.markdown_parser import MAX_NESTING, Block, Blocks, make_parser
 from couple.documents.segments import Segment
-from couple.documents.text import Edit, TextFile, splice
+from couple.documents.text import Edit, TextFile, join, splice, spliced
 
 _FRONT_MATTER = re.compile(
     r"\A(?:---[ \t]*\n(?!\s*\n).*?^(?:---|\.\.\.)|\+\+\+[ \t]*\n.*?^\+\+\+)[ \t]*$", re.S | re.M
@@ -34,9 +34,9 @@ _HTML_TAGS = {"em": "em", "strong": "strong", "s": "del"}
 
 def translate(job: Job) -> bytes:
     file = TextFile(job)
-    edits = list(_Reader(job, file.text).edits())
+    pieces = spliced(file.text, _Reader(job, file.text).edits())
     job.segments.translate()
-    return file.encode(splice(file.text, edits))
+    return file.encode(join(pieces))
 
 
 class _Reader:
@@ -110,9 +110,9 @@ class _Reader:
         for code in codes(parts) if is_cell else []:
             code.value = partial(_without_bars, Code(code.role, code.value))
         marks = tuple(code for code in codes(parts) if callable(code.value))
-        return _Paragraph(
-            self, self._job.segments.add(parts), content, _structure(tokens), marks, write(marks)
-        )
+        # Plain text is its own source, and is held once.
+        segment = self._job.segments.add([content] if parts == [content] else parts)
+        return _Paragraph(self, segment, content, _structure(tokens), marks, write(marks))
 
     def _parts(self, tokens: Sequence[Token]) -> Iterator[Part]:
         for token in tokens:

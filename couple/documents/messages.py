@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from couple.documents import icu
@@ -11,6 +11,7 @@ from couple.documents.inline import Code, Part, Role, Writer, split, split_texts
 from couple.documents.job import Job
 from couple.documents.message_markup import is_literal, with_markup
 from couple.documents.plurals import Form
+from couple.documents.segments import Segment
 from couple.documents.text import lines
 from couple.text.icu import has_choice
 
@@ -40,6 +41,31 @@ class Dialect(Enum):
     FLUTTER = auto()  # ICU without escapes
 
 
+@dataclass(frozen=True, slots=True)
+class _Sentence:
+    """Gives a translation with its access key, or None if nothing changed. A closure is far larger."""
+
+    segment: Segment
+    key: AccessKey
+
+    def __call__(self) -> list[Part] | None:
+        return self.key.put_into(self.segment.parts) if self.segment.changed else None
+
+
+@dataclass(frozen=True, slots=True)
+class _Message:
+    """Writes a message that has no ICU choice."""
+
+    sentence: _Sentence
+    source: str
+    dialect: Dialect
+
+    def __call__(self) -> str:
+        if not (parts := self.sentence()):
+            return self.source
+        return without_new_tags(_escaped(parts, self.source, self.dialect), self.source)
+
+
 def add(job: Job, text: str, dialect: Dialect = Dialect.UNKNOWN, example: str = "") -> Writer:
     """Adds a message to the batch. The model is shown the number `example` in place of its count."""
     if is_literal(text):
@@ -52,8 +78,7 @@ def add(job: Job, text: str, dialect: Dialect = Dialect.UNKNOWN, example: str = 
     parts: list[Part] = split(text, _JAVA, _java_part) if dialect is Dialect.JAVA else [text]
     if example:
         parts = split_texts(parts, _COUNT, lambda match: Code(Role.WORD, match[0], example=example))
-    translated = _add_sentence(job, parts, dialect)
-    return lambda: without_new_tags(_escaped(new, text, dialect), text) if (new := translated()) else text
+    return _Message(_add_sentence(job, parts, dialect), text, dialect)
 
 
 def add_form(job: Job, singular: str, plural: str, form: Form, forms: int, dialect: Dialect) -> Writer:
@@ -77,11 +102,10 @@ def without_new_tags(translation: str, source: str) -> str:
     return _TAG.sub(checked, translation)
 
 
-def _add_sentence(job: Job, parts: list[Part], dialect: Dialect) -> Callable[[], list[Part] | None]:
+def _add_sentence(job: Job, parts: list[Part], dialect: Dialect) -> _Sentence:
     parts = [new for part in with_markup(parts) for new in (lines(part) if isinstance(part, str) else [part])]
     key, parts = (AccessKey(), parts) if dialect is Dialect.CELL else AccessKey.taken_from(parts)
-    segment = job.segments.add(parts)
-    return lambda: key.put_into(segment.parts) if segment.changed else None
+    return _Sentence(job.segments.add(parts), key)
 
 
 def _java_part(match: re.Match[str]) -> Part:

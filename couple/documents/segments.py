@@ -30,14 +30,22 @@ _SEPARATOR = re.compile(r"[\s|·•/>›»→–—-]*")
 class Segment:
     """A paragraph, message or cell. `parts` is its translation, once the batch has been translated."""
 
-    __slots__ = ("changed", "parts")
+    __slots__ = ("_held", "changed")
 
     def __init__(self, source: Sequence[Part]) -> None:
-        self.parts = merged(source)
+        self._hold(merged(source))
         self.changed = False
 
+    @property
+    def parts(self) -> list[Part]:
+        return list(self._held) if isinstance(self._held, tuple) else [self._held]
+
+    def _hold(self, parts: list[Part]) -> None:
+        # A list would take more memory than a short text does.
+        self._held = parts[0] if len(parts) == 1 else tuple(parts)
+
     def fill(self, pieces: list[Part | Passage]) -> None:
-        self.parts = _parts(pieces)
+        self._hold(_parts(pieces))
         self.changed = any(passage.parts != passage.source for passage in _passages(pieces))
 
 

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,12 +56,27 @@ class TextFile:
 
 
 def splice(text: str, edits: Iterable[Edit]) -> str:
-    pieces, end = [], 0
-    for edit in sorted(edits, key=lambda edit: edit[:2]):
-        pause()
-        pieces += [text[end : edit.start], edit.write()]
+    return join(spliced(text, sorted(edits, key=lambda edit: edit[:2])))
+
+
+def spliced(text: str, edits: Iterable[Edit]) -> list[str | Writer]:
+    """Cuts a text at edits that come in order, and keeps only their writers. Equal pieces are held once."""
+    pieces, held, end = list[str | Writer](), dict[str, str](), 0
+    for edit in edits:
+        pieces += [held.setdefault(between := text[end : edit.start], between), edit.write]
         end = edit.end
-    return "".join([*pieces, text[end:]])
+    pieces.append(text[end:])
+    return pieces
+
+
+def join(pieces: Sequence[str | Writer]) -> str:
+    """Writes the pieces a few at a time, since many short strings take ten times the size of their text."""
+
+    def written(piece: str | Writer) -> str:
+        pause()
+        return piece if isinstance(piece, str) else piece()
+
+    return "".join("".join(map(written, pieces[at : at + 500])) for at in range(0, len(pieces), 500))
 
 
 def lines(text: str) -> list[Part]:

@@ -7,8 +7,10 @@ shapes and the stored values of all formulas.
 import re
 from contextlib import closing
 from copy import deepcopy
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
+from uuid import uuid4
 
 import openpyxl
 from lxml import etree
@@ -40,14 +42,10 @@ def translate(job: Job) -> bytes:
     document, existing = _read(job), job.read_existing(_read)
     plans = plan_tables(job, document.grids, existing and existing.grids)
     path, _, members = existing or document
-    parser = etree.XMLParser(resolve_entities=False, no_network=True)
-    with archive.opened(path, "workbook") as files:
-        sheets = {name: etree.fromstring(files.read(members[name]), parser) for name in plans}
     job.segments.translate()
-    for name, sheet in sheets.items():
-        _fill(sheet, plans[name])
-    options: dict[str, Any] = {"encoding": "UTF-8", "xml_declaration": True, "standalone": True}
-    return archive.rewrite(path, {members[name]: etree.tostring(sheets[name], **options) for name in sheets})
+    with archive.opened(path, "workbook") as files:
+        sheets = {members[name]: _filled(files.open(members[name]), plan) for name, plan in plans.items()}
+    return archive.rewrite(path, sheets)
 
 
 def _read(job: Job) -> _Book:
@@ -86,16 +84,35 @@ def _grid(job: Job, sheet: Any) -> Grid:
     return grid
 
 
-def _fill(sheet: Element, plan: Plan) -> None:
-    [data], rows, number = sheet.findall(_MAIN + "sheetData"), {}, 0
-    for row in data.iterfind(_MAIN + "row"):
-        rows[number := int(row.get("r", number + 1))] = row
-    if added := plan.cells.keys() - rows.keys():
-        rows |= {number: data.makeelement(_MAIN + "row", r=str(number)) for number in added}
-        data[:] = [rows[number] for number in sorted(rows)]
-    for number, cells in plan.cells.items():
-        for column, write in cells.items():
-            _write_cell(rows[number], number, column, write(), plan)
+def _filled(file: IO[bytes], plan: Plan) -> bytes:
+    """Writes a sheet's XML row by row, since its whole tree would take forty times its size."""
+    parser = etree.iterparse(file, tag=_MAIN + "row", resolve_entities=False, no_network=True)
+    rows, number = list[tuple[int, bytes]](), 0
+    for _, row in parser:
+        number = int(row.get("r", number + 1))
+        rows.append((number, _filled_row(deepcopy(row), number, row.getparent(), plan)))
+        row.clear(keep_tail=True)
+    [data] = parser.root.findall(_MAIN + "sheetData")
+    for number in plan.cells.keys() - dict(rows).keys():
+        rows.append((number, _filled_row(data.makeelement(_MAIN + "row", r=str(number)), number, data, plan)))
+    del data[:]
+    data.text = place = uuid4().hex
+    _resize(parser.root, plan)
+    frame = etree.tostring(parser.root, encoding="UTF-8", xml_declaration=True, standalone=True)
+    return frame.replace(place.encode(), b"".join(row for _, row in sorted(rows, key=itemgetter(0))))
+
+
+def _filled_row(row: Element, number: int, data: Element, plan: Plan) -> bytes:
+    pause()
+    # Inside a parent like its own, the row does not declare the sheet's namespaces again.
+    parent = data.makeelement(data.tag, nsmap=data.nsmap)
+    parent.append(row)
+    for column, write in plan.cells.get(number, {}).items():
+        _write_cell(row, number, column, write(), plan)
+    return etree.tostring(parent, encoding="UTF-8").partition(b">")[2].rpartition(b"</")[0]
+
+
+def _resize(sheet: Element, plan: Plan) -> None:
     dimension = sheet.find(_MAIN + "dimension")
     if dimension is not None and plan.cells:
         _, _, right, bottom = range_boundaries(dimension.get("ref", "A1"))
