@@ -9,7 +9,6 @@ from langbins.errors import InputError
 from langbins.formats import names
 from langbins.formats.columns import fold, holds_identifiers, is_role, serves
 from langbins.formats.header import MAX_TITLE_ROWS
-from langbins.formats.review import is_review_column
 
 # The cells that are not empty, by row and column. Columns count from 0.
 Grid = Mapping[int, Mapping[int, str]]
@@ -115,5 +114,5 @@ def _column(grid: Grid, column: int, header: int) -> Iterator[str]:
 
 
 def _is_language(cell: str, language: str) -> bool:
-    code = None if is_review_column(cell) else names.column_language(cell)
+    code = names.column_language(cell)
     return bool(code and serves([code], language))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def translate_document(
     name, existing = _checked(path, output, column, overwrite)
     job = Job(path, source, target, Segments(translate), column, encoding, existing)
     job.confidences = {} if confidences is None else confidences
-    content = import_module(f"couple.documents.{name}").translate(job)
+    content = _translated(name, job)
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         with whole_file(output.resolve()) as partial:
@@ -77,8 +78,7 @@ def check_document(
     name, existing = _checked(path, output, column, overwrite)
     if name in _FILLED:
         with suppress(_ModelNeeded):
-            job = Job(path, source, target, Segments(_stop), column, encoding, existing)
-            import_module(f"couple.documents.{name}").translate(job)
+            _translated(name, Job(path, source, target, Segments(_stop), column, encoding, existing))
 
 
 def read_passages(
@@ -88,9 +88,16 @@ def read_passages(
     (name, _), segments = _format_of(path), Segments(_stop)
     with suppress(_ModelNeeded):
         # No column or translation in a file is labelled "zxx", the code for no language.
-        job = Job(path, language, "zxx", segments, column, encoding)
-        import_module(f"couple.documents.{name}").translate(job)
+        _translated(name, Job(path, language, "zxx", segments, column, encoding))
     return [re.sub(r"</?g\d+>|<x\d+/>", "", text) for text in segments.texts]
+
+
+def _translated(name: str, job: Job) -> bytes:
+    if job.existing:
+        # The document is checked alone first, or its translations into another language would be taken over.
+        with suppress(_ModelNeeded):
+            _translated(name, replace(job, existing=None, segments=Segments(_stop), warnings=[]))
+    return import_module(f"couple.documents.{name}").translate(job)
 
 
 class _ModelNeeded(Exception):

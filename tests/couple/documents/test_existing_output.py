@@ -118,6 +118,47 @@ def test_the_translation_of_a_changed_source_is_kept_in_a_note(translate, name):
     assert "RED CAR" in root.findtext(".//{*}note")
 
 
+def merged_targets(tmp_path, first, second):
+    """Translates XLIFF units, given as id and source, lets a person edit every target, and goes on."""
+    path, output = tmp_path / "a.xlf", tmp_path / "de.xlf"
+    for listed in (first, second):
+        unit = '<trans-unit id="{}"><source>{}</source></trans-unit>'
+        path.write_text(version_1("".join(unit.format(*each) for each in listed)))
+        translate_document(path, output, "en", "de", lambda texts: [f"new {text}" for text in texts])
+        if listed is first:
+            output.write_text(output.read_text().replace(">new ", ">mine "))
+    return [
+        (each.get("id"), each.findtext("{*}target")) for each in etree.parse(output).iter("{*}trans-unit")
+    ]
+
+
+def test_translations_follow_their_units_when_ids_shift_or_repeat(tmp_path):
+    first = [(1, "cat"), (2, "dog"), (9, "hen"), (9, "owl")]
+    second = [(1, "ant"), (2, "cat"), (3, "dog"), *first[2:]]
+    found = merged_targets(tmp_path, first, second)
+    assert found == [
+        ("1", "new ant"),
+        ("2", "mine cat"),
+        ("9", "mine hen"),
+        ("9", "mine owl"),
+        ("3", "mine dog"),
+    ]
+
+
+def test_a_source_that_gains_a_placeholder_is_translated_again(tmp_path):
+    found = merged_targets(tmp_path, [(1, "cat"), (2, "Hello")], [(1, "cat"), (2, 'Hello <x id="name"/>')])
+    assert found == [("1", "mine cat"), ("2", "new Hello ")]
+    assert etree.parse(tmp_path / "de.xlf").find(".//{*}target/{*}x").get("id") == "name"
+
+
+@pytest.mark.parametrize("name", ["a.po", "a.xlf"])
+def test_a_documents_translations_into_another_language_reach_no_existing_output(translate, tmp_path, name):
+    french = translate(name, [*FIRST, "big cat"], "fr")[0].rename(tmp_path / f"fr.{name}")
+    german, _ = translate(name, FIRST)
+    with pytest.raises(InputError, match="translations into 'fr'"):
+        translate_document(french, german, "en", "de", list)
+
+
 def test_a_table_collects_languages_and_keeps_a_persons_columns(translate):
     output, _ = translate("a.csv", FIRST)
     output.write_text(

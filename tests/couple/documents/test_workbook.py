@@ -2,10 +2,12 @@ import io
 import zipfile
 
 import openpyxl
+from lxml import etree
 from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 from python_calamine import CalamineWorkbook
 
+from benchmarks.documents import workbook as benchmark_workbook
 from langbins.corpus import Corpus, Row
 from langbins.formats import read
 
@@ -46,6 +48,16 @@ def test_charts_and_all_other_members_stay_to_the_byte(run):
     assert "xl/charts/chart1.xml" in new.namelist()
     changed = [name for name in old.namelist() if old.read(name) != new.read(name)]
     assert changed == ["xl/worksheets/sheet1.xml", "xl/worksheets/sheet2.xml"]
+
+
+def test_rows_keep_their_namespaces_without_declaring_them_again(run):
+    rows = '\n<row xmlns:y="urn:y" y:a="1"><c t="inlineStr"><is><t>one</t></is></c></row>\n<row r="9"/>'
+    with zipfile.ZipFile(io.BytesIO(run("a.xlsx", benchmark_workbook(rows)).data)) as archive:
+        sheet = archive.read("xl/worksheets/sheet1.xml")
+    found = [
+        (row.get("{urn:y}a"), row.findtext("{*}c[2]/{*}is/{*}t")) for row in etree.XML(sheet).iter("{*}row")
+    ]
+    assert (found, sheet.count(b"xmlns")) == ([(None, "de"), ("1", "ONE"), (None, None)], 2)
 
 
 def test_what_the_model_writes_is_no_formula(run):
