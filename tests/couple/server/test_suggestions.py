@@ -8,11 +8,14 @@ import pytest
 import requests
 from starlette.exceptions import HTTPException
 
+from couple.prepare.corpora import open_store, read_corpora, with_corrections
 from couple.server.suggestions import Suggestions
+from couple.spec.schema import CorpusSpec
 from langbins.corpus import Row
 from langbins.directions import Direction
 from langbins.errors import InputError
 from langbins.formats import from_arguments, read
+from langbins.store.cleaning import Cleaning, select
 from tests.serving import refusal, serving
 
 EN_DE = Direction("en", "de")
@@ -45,6 +48,26 @@ def test_suggestions_from_many_clients_read_as_a_corpus(translator, tmp_path):
     ]
     assert sorted(found[:12], key=lambda row: int(row["en"][4:])) == expected
     assert found[12:] == [{"cs": "Jedna", "de": "Eins"}, {"cs": "Dvě", "de": awkward}]
+
+
+@pytest.mark.parametrize("language", ["liv", "id"])
+def test_suggestions_serve_as_corrections(tmp_path, language):
+    old, path = tmp_path / "old.csv", tmp_path / "a.jsonl"
+    old.write_text(f"en,{language}\nthe dog,si kucing\nthe cow,si kuda\nthe bird,si burung\n")
+    for direction, *texts in [
+        (Direction("en", language), "the dog", "anjingku"),
+        (EN_DE, "the bird", "der Vogel"),
+        (Direction(language, "en"), "si kuda", "the horse"),
+        (Direction("en", language), "the dog", "anjing"),
+    ]:
+        Suggestions(path, 1).add(direction, *texts)
+    specs = [CorpusSpec(path=str(old)), CorpusSpec(path=str(path), corrections=True)]
+    tables = [each.table for each in with_corrections(read_corpora(specs, open_store(None), Cleaning()))]
+    kept = zip(tables, select(tables, Direction("en", language), Cleaning()), strict=True)
+    pairs = [
+        (table.columns["en"][row], table.columns[language][row]) for table, own in kept for row in own.rows
+    ]
+    assert pairs == [("the bird", "si burung"), ("the horse", "si kuda"), ("the dog", "anjing")]
 
 
 def test_a_direction_that_comes_late_is_read_too(tmp_path):
