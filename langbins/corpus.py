@@ -19,6 +19,8 @@ class Corpus:
     limit: int | None = None
     # Whether to read a spreadsheet's errors, a Bible's ranges and unconfirmed segments like any other text.
     keep_marked: bool = False
+    # Whether a cell's guard against formulas and the markers of Toolbox or USFM are text like any other.
+    literal: bool = False
     # Only for `dataset`.
     subset: str | None = None
     split: str | None = None

@@ -13,7 +13,7 @@ from couple.adding.mending import with_mends
 from couple.adding.options import Addition, Effort
 from couple.adding.previous import Previous
 from couple.adding.recipe import Recipe
-from couple.adding.resume import resumed_rounds, stored_files
+from couple.adding.resume import as_begun, resumed_rounds, stored_files
 from couple.adding.rounds import Round, Rounds, has_begun, monolingual_reading
 from couple.audit.word_lists import is_word_list
 from couple.console import quoted, say, warn
@@ -50,6 +50,7 @@ def write_spec(addition: Addition, run: Run, store: Store) -> list[Round]:
     """Returns the runs to train. Once one has begun, they are read back, and nothing is written."""
     inputs, base = run.path.absolute() / INPUTS, Base.of(addition.model, addition.settings)
     if any(map(has_begun, [run.path, *round_folders(run.path)])):
+        addition = as_begun(addition, run)
         return resumed_rounds(
             addition,
             base,

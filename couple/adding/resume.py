@@ -30,6 +30,17 @@ def stored_files(addition: Addition, base: Base, rounds: Sequence[Round], store:
     }
 
 
+def as_begun(addition: Addition, run: Run) -> Addition:
+    """The addition, with its corpora read as format 1 read them if that began the run."""
+    if (run.path / INPUTS / ROUNDS).exists():
+        return addition
+    corpora: dict[str, Any] = {
+        key: [replace(corpus, literal=True) for corpus in getattr(addition, key)]
+        for key in ("data", "valid", "dictionaries", "monolingual")
+    }
+    return replace(addition, **corpora)
+
+
 def resumed_rounds(
     addition: Addition, base: Base, run: Run, store: Store, plan_as_format_1: Callable[[], list[Round]]
 ) -> list[Round]:

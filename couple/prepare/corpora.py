@@ -66,10 +66,12 @@ def _corpora(specs: Sequence[CorpusSpec]) -> list[tuple[CorpusSpec, Corpus]]:
         languages, columns = tuple(spec.languages or ()), spec.columns or {}
         if spec.path:
             paths = [str(member.path) for member in group]
-            corpora = from_arguments(paths, languages=languages, columns=columns, encoding=spec.encoding)
+            corpora = from_arguments(
+                paths, languages=languages, columns=columns, encoding=spec.encoding, literal=spec.literal
+            )
         else:
             files = {language: Path(path) for language, path in (spec.files or {}).items()}
             named = Corpus(files=files, dataset=spec.dataset, subset=spec.subset, split=spec.split)
             corpora = [replace(named, languages=languages, columns=columns, encoding=spec.encoding)]
-        found += [(spec, replace(corpus, limit=spec.limit)) for corpus in corpora]
+        found += [(spec, replace(corpus, limit=spec.limit, literal=spec.literal)) for corpus in corpora]
     return found

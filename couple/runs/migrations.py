@@ -20,6 +20,7 @@ from langbins.table import digest
 SPEC_1: dict[str, Any] = {
     **{f"data.{use}.*.{key}": None for use in ("train", "valid") for key in ("license", "credit")},
     **{f"data.{use}.*.corrections": False for use in ("train", "valid")},
+    **{f"data.{use}.*.literal": True for use in ("train", "valid")},
     "data.clean.mends": None,
     "models.*.derive.adapt_encoder": False,
     "training.copy_labels": False,

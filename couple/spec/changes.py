@@ -60,8 +60,9 @@ def completed(given: Spec, stored: Spec) -> Spec:
     }
     for name, model in merged["models"].items():
         model |= {key: None for key in ("from", "new", "derive") if new["models"][name].get(key) is None}
-    for corpus, before in zip(merged["data"]["train"], old["data"]["train"], strict=False):
-        corpus |= {key: before.get(key) for key in TERMS if key not in corpus}
+    for use in ("train", "valid"):
+        for corpus, before in zip(merged["data"][use], old["data"][use], strict=False):
+            corpus |= {key: before.get(key) for key in (*TERMS, "literal") if key not in corpus}
     for key, value in new.get("training", {}).items():
         if value is not None and (rival := rival_of(key)):
             merged["training"][rival] = None

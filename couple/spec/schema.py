@@ -147,6 +147,7 @@ class CorpusSpec(Section):
     languages: Languages | None = None
     columns: dict[str, Language] | None = None
     encoding: str | None = None
+    literal: bool = False
     directions: Directions | None = None
     weight: Rate = 1.0
     limit: Count | None = None

@@ -34,7 +34,7 @@ def fingerprint(corpus: Corpus) -> str:
     """Changes whenever the rows could change, and not when the files are moved."""
     _check_files(corpus)
     facts: list[object] = [READER_VERSION, list(corpus.files), corpus.languages, list(corpus.columns.items())]
-    facts += [corpus.encoding, corpus.limit, corpus.keep_marked, corpus.subset, corpus.split]
+    facts += [corpus.encoding, corpus.limit, corpus.keep_marked, corpus.literal, corpus.subset, corpus.split]
     if corpus.path:
         facts += [names.parse_file_name(corpus.path).language, names.named_language(corpus.path)]
     facts += [(names.extension(path), names.has_tags(path)) for path in corpus.paths]

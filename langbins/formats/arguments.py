@@ -21,12 +21,14 @@ def from_arguments(
     languages: Sequence[str] = (),
     columns: Mapping[str, str] = {},
     encoding: str | None = None,
+    literal: bool = False,
 ) -> list[Corpus]:
     """Returns a corpus for each file or set of line-aligned files, in the order of the arguments."""
     options = Corpus(
         languages=tuple(map(canonical, languages)),
         columns={name: canonical(language) for name, language in columns.items()},
         encoding=encoding,
+        literal=literal,
     )
     if len(set(options.languages)) < len(languages):
         raise InputError(f"`languages` names a language twice: {', '.join(languages)}. Name each once.")

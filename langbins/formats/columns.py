@@ -76,8 +76,6 @@ class Columns:
     def _language(self, name: str) -> str | None:
         if fold(name) in self._given:
             return self._given[fold(name)]
-        if is_review_column(name):
-            return None
         language = names.column_language(name)
         if language is None and parse(name) in self._corpus.languages:
             language = parse(name)

@@ -44,11 +44,13 @@ def looks_like_table(corpus: Corpus, head: str) -> bool:
 
 
 def read(corpus: Corpus) -> Iterator[Unit]:
-    rows = (
-        (line, [cell[1:] if cell[:1] == "'" and _GUARDED.match(cell) else cell for cell in cells])
-        for line, cells in grid(corpus)[2]
-    )
-    return read_table(corpus, rows, str(corpus.paths[0]))
+    rows = grid(corpus)[2]
+    return read_table(corpus, rows if corpus.literal else _unguarded(rows), str(corpus.paths[0]))
+
+
+def _unguarded(rows: Iterator[Numbered]) -> Iterator[Numbered]:
+    for line, cells in rows:
+        yield line, [cell[1:] if cell[:1] == "'" and _GUARDED.match(cell) else cell for cell in cells]
 
 
 def grid(corpus: Corpus) -> tuple[str, bool, Iterator[Numbered]]:

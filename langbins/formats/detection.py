@@ -45,7 +45,8 @@ _NOT_SEGMENTS = {
 
 
 def reader_for(corpus: Corpus) -> ModuleType:
-    if corpus.paths and all(paratext.is_scripture(path, corpus.encoding) for path in corpus.paths):
+    is_scripture = corpus.paths and all(paratext.is_scripture(path, corpus.encoding) for path in corpus.paths)
+    if is_scripture and not corpus.literal:
         return scripture
     if corpus.path is None:
         return arrow if corpus.dataset else _for_files(corpus)
@@ -53,7 +54,7 @@ def reader_for(corpus: Corpus) -> ModuleType:
     text = preview(head, corpus.encoding)
     extension = names.extension(corpus.path)
     for reader in _SELF_DESCRIBING:
-        if reader.recognises(head, text):
+        if reader.recognises(head, text) and not (reader is toolbox and corpus.literal):
             return reader
     if sgml.recognises(text):
         return aligned
@@ -87,7 +88,7 @@ def _for_files(corpus: Corpus) -> ModuleType:
             raise InputError(f"{path} is a PO catalog, which holds both sides. Give it without a language.")
         if not sgml.recognises(text):
             _check_segments(path, text)
-        if toolbox.recognises(head, text):
+        if toolbox.recognises(head, text) and not corpus.literal:
             raise InputError(f"{path} is a Toolbox file, which holds both sides. Give it without a language.")
     return aligned
 

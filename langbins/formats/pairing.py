@@ -30,7 +30,8 @@ def describe(argument: str, options: Corpus) -> File:
     label, equals, rest = argument.partition("=")
     if equals and not {"/", os.sep} & set(label) and not path.exists():
         return File(Path(rest).expanduser(), True, canonical(label), LABELLED)
-    if not path.is_file() or reader_for(Corpus(path=path, encoding=options.encoding)) is aligned:
+    alone = Corpus(path, encoding=options.encoding, literal=options.literal)
+    if not path.is_file() or reader_for(alone) is aligned:
         return File(path, True, *names.parse_file_name(path))
     if len(options.languages) != 1 and not options.columns and joined.is_part(path, options.encoding):
         return File(path, False, *names.parse_file_name(path))
@@ -39,7 +40,9 @@ def describe(argument: str, options: Corpus) -> File:
 
 def groups(files: list[File], options: Corpus) -> list[list[File]]:
     """Groups files by corpus. A file joins its family's latest group, unless that has its language."""
-    bibles = [file for file in files if paratext.is_scripture(file.path, options.encoding)]
+    bibles = [
+        file for file in files if not options.literal and paratext.is_scripture(file.path, options.encoding)
+    ]
     if len(bibles) == 1 and bibles[0].family == LABELLED:
         bibles = []  # it is meant to go with other files, which the reader objects to
     given = [(file.path, file.language if file.family == LABELLED else None) for file in bibles]
