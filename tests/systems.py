@@ -17,7 +17,7 @@ from langbins.directions import Direction
 from langbins.plan.bins import Example
 from tests import tiny
 
-NEW = {"width": 16, "encoder_layers": 1, "decoder_layers": 1, "heads": 2, "ffn": 32, "vocab_size": 150}
+NEW = {"width": 16, "encoder_layers": 1, "decoder_layers": 1, "heads": 2, "ffn": 32, "vocab_size": 210}
 # Synthetic Livonian stands in for a language that no model has: Czech, with letters that no tokenizer has.
 TEXTS = tiny.SENTENCES | {"liv": [line.translate(str.maketrans("eu", "ǟɨ")) for line in tiny.SENTENCES["cs"]]}
 
@@ -44,7 +44,7 @@ def new(*languages, **keys):
 
 
 def derived(*languages, body="anchor", like=None, **keys):
-    sizes = {"derive": {"from": body, "like": like, "vocab_size": 150}, "lora_rank": 4}
+    sizes = {"derive": {"from": body, "like": like, "vocab_size": 210}, "lora_rank": 4}
     return sizes | {"languages": list(languages)} | keys
 
 

@@ -4,17 +4,17 @@ import regex
 
 from couple.text.tokens import tokenize
 
-# A short word four times, a longer one or a phrase three times, or a few letters eight times.
-_LOOP = regex.compile(r"(?<!\S)(\S+ )\1{3}|(?<!\S)(\S{4,} |(?:\S+ ){2,40}?)\2{2}|(\p{L}{1,8}?)\3{7}")
-_THRICE = regex.compile(r"(?<!\S)((?:\S+ ){1,4})\1\1")
+_THRICE = regex.compile(r"(?<!\S)(\S+ )\1\1")
+# Whatever the case and the punctuation: a word four times, a phrase three times, or a few letters eight times.
+_LOOP = regex.compile(r"(?<!\S)(\S+ )\1{3}|(?<!\S)((?:\S+ ){2,40}?)\2{2}|(\p{L}{1,8}?)\3{7}")
 
 
 def loops(text: str) -> bool:
-    """True if a text repeats itself more than any sentence does by chance."""
+    """True if a text has the very same word three times in a row, or a longer repetition in any spelling."""
     words = [token.text.casefold() for token in tokenize(text) if token.is_word]
-    return _LOOP.search(" ".join([*words, ""])) is not None
+    return bool(_THRICE.search(f"{text} ") or _LOOP.search(" ".join([*words, ""])))
 
 
 def repeats(text: str) -> bool:
-    """True for a loop, and for a short word three times in a row, which a few languages' grammar allows."""
-    return loops(text) or _THRICE.search(f"{text} ") is not None
+    """True for a source whose translation may rightly loop, as that of "No, no, no!" does."""
+    return loops(" ".join(token.text.casefold() for token in tokenize(text) if token.is_word))

@@ -7,7 +7,6 @@ from functools import partial
 import regex
 
 from couple.text import capitals, sentences
-from couple.text.loops import repeats
 from couple.text.markup import Markup
 from couple.text.names import Names
 from couple.text.spans import LINE_BREAK, Kind, Span, find_spans, with_layout
@@ -150,10 +149,7 @@ class LineTranslator:
             return [*faults_of(candidate.hypothesis), *compare(source, output, self.direction, given)]
 
         def doubts(candidate: Candidate) -> list[int]:
-            return [
-                *unsoundness(compared(candidate)),
-                repeats(candidate.hypothesis.text) and not repeats(read),
-            ]
+            return unsoundness(compared(candidate))
 
         best, *as_good = (each for each in candidates if _rank(each, terms) == _rank(candidates[0], terms))
         if self.options.mend and any(doubts(best)):

@@ -291,9 +291,10 @@ class Translator:
         return translations
 
     def _is_one_piece(self, framing: Framing, word: str) -> bool:
-        """True for a word that is common enough to have a token of its own, with or without its capital."""
+        """True for a word that is common enough to have a token of its own, in some form."""
+        forms = [word, word.lower(), word.removesuffix("s")]
         with self._lock:
-            before, *rows = framing.encoder.source.encode(["a", f"a {word}", f"a {word.lower()}"])
+            before, *rows = framing.encoder.source.encode(["a", *(f"a {form}" for form in forms)])
         return min(map(len, rows)) == len(before) + 1
 
     def _framing(self, direction: Direction, route: str | None, variety: str | None) -> Framing:

@@ -45,8 +45,7 @@ def test_a_published_vocabulary_is_not_taught(prepared):
     assert not any(source for source, _ in stand_ins_in(prepared(spec_of(models))))
 
 
-@pytest.mark.parametrize("share", [0, 0.05])
-def test_only_a_vocabulary_that_is_taught_gets_their_pieces_within_its_size(prepared, share):
-    system = prepared(spec_of({"anchor": {"new": TINY}}, stand_ins=share)).system
+def test_a_vocabulary_has_every_digit_and_capital_within_its_size(prepared):
+    system = prepared(spec_of({"anchor": {"new": TINY}})).system
     assert len(system.models["anchor"].tokenizer) == TINY["vocab_size"]
-    assert system.router.tokenizers["anchor"].source.lost("X19") == (set() if share else set("X19"))
+    assert system.router.tokenizers["anchor"].target.lost("X190QŘĚɮ") == {"ɮ"}

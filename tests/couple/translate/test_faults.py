@@ -18,6 +18,8 @@ from tests.couple.translate.scripted import faults_in, translated
         ("The dog sleeps.", "Er ist im Haus, im Haus, im Haus.", ["LOOP"]),
         ("The dog sleeps.", "狗在在在在睡觉", ["LOOP"]),
         ("The dog sleeps.", "Der Hundndndndndndndndnd", ["LOOP"]),
+        ("The dog sleeps.", "Ntša e e e robetse", ["LOOP"]),
+        ("No, no, no!", "Nein nein nein", []),
         ("No no no no!", "Nein nein nein nein!", []),
         ("Those who sleep", "Die, die die Nacht verschlafen", []),
         ("It costs 1,000.50 now", "Es kostet 1 000,50", []),
