@@ -214,7 +214,9 @@ def _outputs(
     translator: Translator, directions: Sequence[Direction], texts: Mapping[str, list[str]]
 ) -> dict[Direction, list[str]]:
     requests = [Request(texts[one.source], translator.framing(one), Remarks()) for one in directions]
-    return dict(zip(directions, translator.run_together(requests, Decoding(beams=1)), strict=True))
+    return dict(
+        zip(directions, translator.run_together(requests, Decoding(beams=1, mend=False)), strict=True)
+    )
 
 
 def _result(text: str) -> None:

@@ -5,7 +5,7 @@ import regex
 from couple.text.tokens import tokenize
 
 _THRICE = regex.compile(r"(?<!\S)(\S+ )\1\1")
-# Whatever the case and the punctuation: a word four times, a phrase three times, or a few letters eight times.
+# In any case and punctuation: a word four times, a phrase three times, or a few letters eight times.
 _LOOP = regex.compile(r"(?<!\S)(\S+ )\1{3}|(?<!\S)((?:\S+ ){2,40}?)\2{2}|(\p{L}{1,8}?)\3{7}")
 
 

@@ -64,7 +64,7 @@ def test_an_untrained_new_model_already_favours_the_sources_translations():
         total, tokens = system.eval()(systems.batch_of(system, "en:cs", rows=range(48)))
         return total.item() / tokens
 
-    model = systems.new("en", "cs") | {"new": systems.NEW | {"width": 128}}
+    model = systems.new("en", "cs") | {"new": systems.NEW | {"width": 128, "vocab_size": 150}}
     aligned = loss(systems.untrained({"anchor": model}, "en:cs"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(aligned_start, "_IDENTITY", {})
