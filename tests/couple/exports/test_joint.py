@@ -45,9 +45,9 @@ def test_the_bare_idiom_gives_couple_s_output(tmp_path, family, source, target):
     cap = length_cap(len(ids), translator.router.stretch(framing)) + len(framing.target.prefix)
     with torch.no_grad():
         output = net.generate(**tokenizer(line, return_tensors="pt"), max_length=cap)
-    [expected] = translator.translate([line], source, target, beams=1)
+    [expected] = translator.translate([line], source, target, beams=1, protect=False)
     assert expected and tokenizer.decode(output[0], skip_special_tokens=True).split() == expected.split()
-    assert api.load(folder).translate([line], source, target, beams=1) == [expected]
+    assert api.load(folder).translate([line], source, target, beams=1, protect=False) == [expected]
 
 
 def test_a_direction_is_named_only_where_several_routes_translate(tmp_path):

@@ -52,7 +52,7 @@ def test_the_page_is_refreshed_at_each_validation_and_at_each_end(watched):
     seen = [re.match(r"run (.*) ·.*? steps (\d)", head).groups() for head in watched[2]]
     assert seen == [
         ("Training", "2"),
-        ("Not finished", "3"),
+        ("Stopped", "3"),
         ("Training", "4"),
         ("Training", "6"),
         ("Finished", "6"),
