@@ -15,6 +15,7 @@ from langbins.languages import best_match
 _NUMBER = regex.compile(r"\d+(?:[.,:'’٫٬]\d+|\s\d{3}(?!\d))*")
 _GROUP = regex.compile(r"\d+")
 _AFTERNOON = regex.compile(r"(?i)(?<!\d)(\d\d?)(?:[.:]\d\d)? ?p\.?m\b")
+_DATE = regex.compile(r"(?<![\d.])\d{1,4}([./-])\d\d?(?:\1\d{1,4}|(?<=\.\d+)\.)(?!\d)")
 _DECADE = regex.compile(r"(?<!\d)(\d\d)(\d0)['’]?s\b")
 # Up to this, a source in a language whose number words are unknown may well have spelled a number out.
 _USUALLY_SPELLED = 20
@@ -48,20 +49,29 @@ def _missing(text: str, other: str, language: str) -> Iterator[str]:
     written = [_groups(number) for number in written_numbers(other)] if numbers else []
     whole = Counter(map(_value, written))
     parts = Counter(_value([group]) for groups in written for group in groups)
+    # Where the other text has no date in digits, it may name the month.
+    months = [] if _DATE.search(other) else _possible_months(text)
     for number in numbers:
         groups = _groups(number)
         value = _value(groups)
         # The parts of a date or a time may change places, or be written apart.
         own = Counter(_value([group]) for group in groups if group != "00")
+        lacking = [part for part in own - parts if not _is_on_another_scale(part, parts, f"{text} {other}")]
         if whole[value]:
             whole[value] -= 1
-        elif not (
-            any(_is_scaled(value, each) for each in whole)
-            or _is_spelled(value, other, language)
-            or all(_has_other_form(part, parts, text, other, language) for part in own - parts)
+        elif len(lacking) == 1 and (month := next((each for each in months if lacking[0] in each), None)):
+            months.remove(month)
+        elif lacking and not (
+            any(_is_scaled(value, each) for each in whole) or _is_spelled(value, other, language)
         ):
             yield number
         parts -= own
+
+
+def _possible_months(text: str) -> list[set[str]]:
+    """For each date in digits, the parts that may be its month."""
+    dates = (_groups(found[0]) for found in _DATE.finditer(text))
+    return [{group.lstrip("0") for group in groups if int(group) <= 12} for groups in dates]
 
 
 def _groups(number: str) -> list[str]:
@@ -79,14 +89,11 @@ def _is_scaled(one: str, other: str) -> bool:
     return len(digits) == 1 and abs(len(one.partition(".")[0]) - len(other.partition(".")[0])) >= _SCALE
 
 
-def _has_other_form(part: str, parts: Counter[str], text: str, other: str, language: str) -> bool:
-    """True for a part of a number that is there as a month's name, on the other clock, or as a decade."""
-    both = f"{text} {other}"
-    alike = [{str(int(hour)), str(int(hour) + 12)} for hour in _AFTERNOON.findall(both)]
-    alike += [{century + decade, decade} for century, decade in _DECADE.findall(both)]
-    if any(part in pair and parts[min(pair - {part})] for pair in alike):
-        return True
-    return any(_has_word(other, name) for name in _months(language).get(part, ()))
+def _is_on_another_scale(part: str, parts: Counter[str], texts: str) -> bool:
+    """True for an hour that `parts` has on the other clock, or a decade with or without its century."""
+    alike = [{str(int(hour)), str(int(hour) + 12)} for hour in _AFTERNOON.findall(texts)]
+    alike += [{century + decade, decade} for century, decade in _DECADE.findall(texts)]
+    return any(part in pair and parts[min(pair - {part})] for pair in alike)
 
 
 def _is_spelled(value: str, text: str, language: str) -> bool:
@@ -118,16 +125,3 @@ def _speller(language: str) -> Any:
     known = {code.replace("_", "-"): code for code in RbnfEngine.get_supported_languages()}
     found = best_match(language, known)
     return found and RbnfEngine.for_language(known[found])
-
-
-@cache
-def _months(language: str) -> dict[str, set[str]]:
-    """The names of each month, by its number."""
-    from babel import Locale, UnknownLocaleError
-
-    try:
-        months = Locale.parse(language, sep="-").months
-    except (UnknownLocaleError, ValueError):
-        return {}
-    forms = [months[context][width] for context in months for width in ("wide", "abbreviated")]
-    return {str(month): {names[month] for names in forms} for month in range(1, 13)}

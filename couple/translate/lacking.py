@@ -73,7 +73,8 @@ class Lacking:
             return False
         if alphabet := _alphabet(language):
             return not letters <= alphabet and word.upper() != word.lower()
-        return not is_first and len(lacked) < len(set(word))
+        # An own vocabulary in another script has Latin capitals too, and still transliterates.
+        return not is_first and not set(word[1:]) <= lacked
 
 
 def _lacked(codec: Codec, characters: set[str]) -> set[str]:

@@ -217,7 +217,9 @@ def test_ctranslate2_and_the_cards_code_give_the_runs_output(tmp_path, name):
     models = {"anchor": pretrained(place_of(name), reads=["en"], writes=["de"], train="lora", lora_rank=2)}
     run = fit(tmp_path / "run", models, "en:de", steps=1)
     folder = exported(run, tmp_path / "export", "ctranslate2")
-    ours, theirs = (couple.load(each).translate(SOURCES, "en", "de", beams=1) for each in (run, folder))
+    ours, theirs = (
+        couple.load(each).translate(SOURCES, "en", "de", beams=1, protect=False) for each in (run, folder)
+    )
     assert ours == theirs
     start = normalise(run_snippet(folder, SOURCES[0], beam_size="beam_size=1, max_length=8")).rstrip("\ufffd")
     assert start

@@ -65,3 +65,9 @@ def test_a_glossary_still_translates_such_a_word():
 def test_a_sign_that_the_tokenizer_folds_counts_as_lacking():
     codec = Codec(AutoTokenizer.from_pretrained(tiny.folder("m2m100")))
     assert set(Lacking.of(codec, codec, ["the ² ☃"]).unreadable) == set("²☃")
+
+
+def test_a_name_is_transliterated_by_a_model_that_writes_only_its_capital():
+    asked = []
+    translated("kwa Windhoek", str, asked=asked, source="qaa", lacking=Lacking((), set("kwaindhoe")))
+    assert asked == ["kwa Windhoek"]

@@ -37,6 +37,7 @@ def test_what_translators_rightly_do_to_a_number_is_no_fault(source, output, lan
         ("It costs 1,000", "Es kostet 10.000", ["1,000"], ["10.000"]),
         ("In 2020", "Im Jahr 20", ["2020"], ["20"]),
         ("At 3 am", "Um 15 Uhr", ["3"], ["15"]),
+        ("On 12/05/2020", "Am 12.6.2020", ["05"], ["12.6.2020"]),
         ("Last year", "Im Jahr 2019", [], ["2019"]),
     ],
 )
