@@ -31,6 +31,10 @@ _CROSSED, _CROSSED_RATE = 15, 0.5
 # The deviations from which a text is odd, and from which it is foreign.
 _STRANGE, _FOREIGN = 4.5, 6
 _DIALECT_ROWS = 10
+# More odd rows than this share are no strays, and may be a second script.
+_STRAY_SHARE = 0.2
+# A row with no more terms on either side is a phrase, whose true translation can have any length.
+_PHRASE_TERMS = 4
 # Shorter texts may well be the same in both languages.
 _COPY_LETTERS = 20
 
@@ -93,7 +97,8 @@ def _in_part(firsts: list[str], seconds: list[str]) -> list[Suspect]:
     is_odd = is_crossed | (strangeness > _STRANGE)
     doubted = {*np.flatnonzero(is_odd.any(axis=0)).tolist(), *copies}
 
-    pairs, evidence = align(sides_of(firsts, seconds), _ROWS, doubted=doubted)
+    sides = sides_of(firsts, seconds)
+    pairs, evidence = align(sides, _ROWS, doubted=doubted)
     diagonal = np.arange(len(firsts) + 1)
     odds = evidence.in_band(Band(diagonal, diagonal + 1), [(1, 1)])[0, :-1]
     found: dict[int, Suspect] = {}
@@ -112,7 +117,8 @@ def _in_part(firsts: list[str], seconds: list[str]) -> list[Suspect]:
     found = {row: Suspect(row, Reason.untranslated, is_sure) for row, is_sure in copies.items()} | found
     rest = np.array([row for row in range(len(firsts)) if row not in found], int)
     is_foreign = is_crossed.any(axis=0) | (strangeness.max(axis=0) > _FOREIGN)
-    found |= {one.row: one for one in _mismatches(rest, odds, is_odd.any(axis=0), is_foreign)}
+    is_phrase = np.maximum(*(np.diff(side.starts) for side in sides)) <= _PHRASE_TERMS
+    found |= {one.row: one for one in _mismatches(rest, odds, is_odd.any(axis=0), is_foreign, is_phrase)}
     for row in np.flatnonzero(is_swapped).tolist():
         if row not in found or not found[row].is_sure:
             found[row] = Suspect(row, Reason.swapped, True, (firsts[row], seconds[row]))
@@ -143,17 +149,20 @@ def _slips(pairs: Sequence[Pair], odds: np.ndarray) -> Iterator[tuple[range, Seq
 
 
 def _mismatches(
-    rows: np.ndarray, odds: np.ndarray, is_odd: np.ndarray, is_foreign: np.ndarray
+    rows: np.ndarray, odds: np.ndarray, is_odd: np.ndarray, is_foreign: np.ndarray, is_phrase: np.ndarray
 ) -> Iterator[Suspect]:
     """Yields those of the rows whose sides do not match. Their spelling tells the reason."""
     chances, usual = _chances_of_misalignment(odds[rows]), np.median(odds)
     # Where most rows seem wrong, too little has been learned to be sure of any.
     if 2 * (chances > _BAD).sum() > len(odds):
         chances = np.minimum(chances, _BAD)
+    chances = np.where(is_phrase[rows], np.minimum(chances, _BAD), chances)
     # Another dialect or spelling looks strange too, but most of its rows still match the other side.
     is_unmatched = odds < usual / 4
     among_odd = is_unmatched[rows][is_odd[rows]]
-    is_dialect = len(among_odd) >= _DIALECT_ROWS and among_odd.mean() < 0.5
+    is_dialect = len(among_odd) >= _DIALECT_ROWS and (
+        among_odd.mean() < 0.5 or len(among_odd) > _STRAY_SHARE * len(odds)
+    )
     for row, chance in zip(rows.tolist(), chances.tolist(), strict=True):
         if is_odd[row] and (is_unmatched[row] or (is_foreign[row] and odds[row] < 0.75 * usual)):
             is_sure = (is_foreign[row] and is_unmatched[row]) or chance > _BAD

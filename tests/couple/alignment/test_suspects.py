@@ -2,7 +2,7 @@ import random
 
 from couple.alignment import suspects
 from couple.alignment.suspects import find_suspects
-from tests.couple.alignment.texts import THIRD, rows, slipped
+from tests.couple.alignment.texts import FIRST, SECOND, THIRD, rows, slipped
 
 
 def found_in(pairs):
@@ -77,6 +77,21 @@ def test_a_dialect_in_a_tenth_of_the_rows_is_kept():
         for row, (one, other) in enumerate(rows(300))
     ]
     assert not any(one.is_sure for one in found_in(pairs).values())
+
+
+def test_a_second_script_in_a_third_of_the_rows_is_listed_and_kept():
+    pairs, cyrillic = rows(200), str.maketrans("bdgrsveoõ", "бдгрсвеоы")
+    pairs[140:] = [(one, other.lower().translate(cyrillic)) for one, other in pairs[140:]]
+    found = found_in(pairs)
+    assert len(found) > 30 and not any(one.is_sure for one in found.values())
+
+
+def test_phrases_are_not_set_aside_for_their_lengths():
+    pairs = rows(200, names=False)
+    # Idioms: each word has another translation elsewhere, and the lengths are far apart.
+    idioms = [(f"{FIRST[at].title()}.", " ".join(SECOND[at + 1 : at + 5]).title()) for at in range(8)]
+    found = found_in(pairs[:100] + idioms + pairs[100:])
+    assert found and not any(one.is_sure for one in found.values())
 
 
 def test_too_few_rows_are_not_judged():
