@@ -144,14 +144,15 @@ class Batcher(Generic[Key, Result]):
             self._pass_turn()
 
     def _pass_turn(self, rest: float = 0.0) -> None:
-        abandoned = self._abandoned
-        self._end_turn()
         time.sleep(rest)
-        self._wait_for_turn(abandoned)
+        self._wait_for_turn(self._abandoned, has_turn=True)
 
-    def _wait_for_turn(self, abandoned: threading.Event) -> None:
+    def _wait_for_turn(self, abandoned: threading.Event, *, has_turn: bool = False) -> None:
         called = threading.Event()
         with self._line_lock:
+            # It goes to the back at once, or the next could pass its turn and get it again.
+            if has_turn:
+                self._line.popleft()
             self._line.append(called)
             self._line[0].set()
         called.wait()
