@@ -19,7 +19,7 @@ demo: install
 test: install
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile
 
-# A sample from every package, for daily work.
+# The nine guarantees and a sample of the other tests, for daily work.
 test-quick: install
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile @tests/quick.txt
 

@@ -15,7 +15,7 @@ from couple.spec.changes import changes
 from tests.commands import couple, events
 from tests.systems import opened
 
-RELEASES = ("d4506eb", "4c18bcb")
+RELEASES = ("d4506eb", "4c18bcb", "format-2")
 ENGLISH = ["The dog sees a horse.", "My brother hears the river.", "A woman wants bread.", "We read books."]
 LIVONIAN = ["Pi nǟb ibīzt.", "Min veļ kūlõb joug.", "Nai tōb leibõ.", "Mēg lugūm rōntidi."]
 
@@ -72,7 +72,7 @@ def test_a_finished_addition_and_its_pack_translate_and_it_stays_finished(unpack
 
 @pytest.mark.parametrize(
     ("release", "run"),
-    [*product(RELEASES, ["back-translated", "adding"]), ("4c18bcb", "in-round-2")],
+    [*product(RELEASES, ["back-translated", "adding"]), *product(RELEASES[1:], ["in-round-2"])],
 )
 def test_an_unfinished_run_ends_as_it_did_under_its_own_release(unpack, release, run):
     stored = unpack(release)[run]
