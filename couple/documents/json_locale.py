@@ -133,6 +133,12 @@ class _Reader:
         elif isinstance(value, list):
             keys = _children([dict(item) if isinstance(item, _Object) else item for item in value])
             olds = _children(old)
+            if is_text and 0 in keys and 0 in olds and len(keys) != len(olds):
+                raise InputError(
+                    f"A list has {len(keys)} items in {self._job.path} and {len(olds)} in the output, so "
+                    'it is not known which translates which. In the output, put "" for each new item, and '
+                    "delete those that are gone."
+                )
             for key, item in zip(keys, value, strict=True):
                 yield from self.edits(item, is_text, olds.get(key))
         elif isinstance(value, str):

@@ -186,3 +186,15 @@ def test_a_workbook_keeps_its_corrections_and_gets_new_rows(translate, tmp_path)
     assert translate("a.xlsx", None)[1] == ["big cat"]
     rows = [row[:3] for row in openpyxl.load_workbook(output).active.values]
     assert rows[1:] == [(1, "red car", "Auto"), (2, "old house", "OLD HOUSE"), (3, "big cat", "BIG CAT")]
+
+
+def test_a_list_without_ids_that_has_grown_is_refused_until_its_gap_is_marked(tmp_path):
+    path, output = tmp_path / "en.json", tmp_path / "de.json"
+    path.write_text('{"steps": ["wash", "dry", "fold"]}')
+    output.write_text(before := '{"steps": ["waschen", "falten"]}')
+    with pytest.raises(InputError, match=r"3 items .* 2 in the output"):
+        translate_document(path, output, "en", "de", lambda texts: [text.upper() for text in texts])
+    assert output.read_text() == before
+    output.write_text('{"steps": ["waschen", "", "falten"]}')
+    translate_document(path, output, "en", "de", lambda texts: [text.upper() for text in texts])
+    assert json.loads(output.read_text()) == {"steps": ["waschen", "DRY", "falten"]}
