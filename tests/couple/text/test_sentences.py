@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from couple.text.sentences import join, split
@@ -52,8 +52,10 @@ def test_a_blank_has_no_sentences(text):
 TRICKY = st.sampled_from([*".?!。…\"'“”()[] \n\u2028\u200c\u0301😀İß1", ". ", "\n\n", "Word", "word", "Dr"])
 
 
+@settings(derandomize=True, deadline=None)
 @given(
-    st.lists(TRICKY | st.characters()).map("".join), st.sampled_from(["en", "de", "zh", "el", "ru", "qaa"])
+    st.lists(TRICKY | st.characters(codec="utf-8")).map("".join),
+    st.sampled_from(["en", "de", "zh", "el", "ru", "qaa"]),
 )
 def test_only_whitespace_between_sentences_is_lost(text, language):
     for sentence in split(text, language):

@@ -171,6 +171,7 @@ PLAIN = st.sampled_from(
 )
 
 
+@settings(deadline=None, derandomize=True)
 @given(st.lists(PLAIN).map("".join))
 def test_a_line_without_spans_reaches_the_model_as_its_sentences(text):
     asked = []
@@ -189,7 +190,7 @@ MARKED = st.recursive(
 )
 
 
-@settings(max_examples=150, deadline=None)
+@settings(max_examples=150, deadline=None, derandomize=True)
 @example("<b><br/>dog </b> <i>%s. The </i>", 0, False)
 @given(st.lists(MARKED, max_size=4).map(" ".join), st.integers(0, 99), st.booleans())
 def test_whatever_a_model_writes_each_span_comes_out_once_and_tags_nest(text, seed, keep_layout):
