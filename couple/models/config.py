@@ -75,8 +75,12 @@ class Manifest(BaseModel, extra="forbid"):
     # Direction to the routes that were trained on it.
     trained: dict[str, list[str]] = {}
 
+    def history(self, name: str) -> TrainingHistory:
+        """A model's training history, which is empty if it has never trained."""
+        return self.experience.get(name, TrainingHistory())
+
     def skills(self, name: str) -> list[str]:
-        return self.experience.get(name, TrainingHistory()).skills
+        return self.history(name).skills
 
     def learned(self, name: str) -> ControlTokens:
         """A model's control tokens, for only the languages that it has learned to read or write."""

@@ -82,7 +82,7 @@ class Router:
         if not own or direction.denoising or self._lacking_labels(direction, route):
             return None
         target = self._own(direction, route).target
-        return self._history(route.decoder).writes_labels.get(target, usual_script(target))
+        return self.manifest.history(route.decoder).writes_labels.get(target, usual_script(target))
 
     def learn_labels(self, direction: Direction, route: Route, script: str, fresh: Collection[str]) -> None:
         """Notes that the `fresh` models of a route learn copy labels, unless its other model never did."""
@@ -97,15 +97,13 @@ class Router:
 
     def _lacking_labels(self, direction: Direction, route: Route) -> set[str]:
         """The route's models that have their own vocabulary and never learned labels in this language."""
-        known = self._history(route.encoder).reads_labels, self._history(route.decoder).writes_labels
+        reader, writer = map(self.manifest.history, route)
+        known = reader.reads_labels, writer.writes_labels
         return {
             name
             for name, language, languages in zip(route, self._own(direction, route), known, strict=True)
             if self.manifest.models[name].has_own_vocabulary and language not in languages
         }
-
-    def _history(self, name: str) -> TrainingHistory:
-        return self.manifest.experience.get(name, TrainingHistory())
 
     def bridges(self, route: Route) -> list[tuple[str, Side]]:
         """The bridges that a route crosses, in order."""
@@ -160,9 +158,8 @@ class Router:
 
     def stretch(self, framing: Framing) -> float:
         """How many target tokens to expect for a source token."""
-        known = self.manifest.experience
         places = self._stretch_places(framing.direction, framing.route)
-        return max(known.get(name, TrainingHistory()).stretch.get(key, 1.0) for name, key in places)
+        return max(self.manifest.history(name).stretch.get(key, 1.0) for name, key in places)
 
     def widen(self, direction: Direction, route: Route, ratio: float, learners: Collection[str]) -> None:
         """A frozen decoder keeps its own stretch, since a wider cap would change its old routes' outputs."""

@@ -148,17 +148,16 @@ class LineTranslator:
             output = without(candidate.tokens, spans=True)
             return [*faults_of(candidate.hypothesis), *compare(source, output, self.direction, given)]
 
-        def doubts(candidate: Candidate) -> list[int]:
-            return unsoundness(compared(candidate))
-
         best, *as_good = (each for each in candidates if _rank(each, terms) == _rank(candidates[0], terms))
-        if self.options.mend and any(doubts(best)):
-            best, *as_good = sorted([best, *as_good], key=doubts)
+        found = compared(best)
+        if self.options.mend and any(unsoundness(found)):
+            best, *as_good = sorted([best, *as_good], key=lambda each: unsoundness(compared(each)))
+            found = compared(best)
         text, faults = _marked(tokens, best, hints, write)
         faults += [
             Fault(FaultKind.TERM, f"{each.source} → {each.target}") for each in missing(terms, best.tokens)
         ]
-        faults += compared(best)
+        faults += found
         kept = " ".join([text, *(term.source for term in terms)])
         faults += (Fault(FaultKind.NAME, name) for name in self.names.lost(read, kept))
         others = (
