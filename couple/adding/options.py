@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from langbins.corpus import Corpus
+from langbins.errors import InputError
 
 if TYPE_CHECKING:
     from couple.runs.artifact import Artifact
@@ -36,10 +37,11 @@ class Effort(StrEnum):
 
 @dataclass(frozen=True)
 class Addition:
-    """A language to add to a model, with its corpora."""
+    """The languages to add to a model, with their corpora."""
 
     model: "Artifact"
-    language: str
+    # Canonical codes, each once, in the order that they were given.
+    languages: Sequence[str]
     data: Sequence[Corpus]
     valid: Sequence[Corpus] = ()
     like: str | None = None
@@ -52,6 +54,12 @@ class Addition:
     effort: Effort = Effort.normal
     # Those of `data` that replace older translations.
     corrections: Sequence[Corpus] = ()
+
+    @property
+    def language(self) -> str:
+        if len(self.languages) > 1:
+            raise InputError("Add these languages one after another.")
+        return self.languages[0]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from couple.api.arguments import (
     Paths,
     Settings,
     as_corpora,
-    as_list,
+    as_languages,
     as_locations,
     as_names,
     as_path,
@@ -31,7 +31,7 @@ from langbins.errors import InputError
 @in_processes
 def add_language(
     model: AnyPath,
-    language: str,
+    language: Names,
     data: Paths = (),
     output: AnyPath | None = None,
     *,
@@ -69,17 +69,19 @@ def add_language(
     at_least_one("stop_after", stop_after)
     if output is None:
         raise InputError("add_language needs `output`, the folder for the run.")
+    if not (added := as_languages(language)):
+        raise InputError("--language names no language. Give one, or several as in jv,su,mad.")
     if not (data or corrections):
         raise InputError("There is nothing to learn from. Give --data, or --corrections to improve a run.")
     better = as_corpora(corrections or (), languages, columns, encoding)
     addition = Addition(
         Artifact.named(as_names(model)[0], as_locations(models)).as_base(),
-        canonical(language),
+        added,
         [*as_corpora(data, languages, columns, encoding), *better],
         as_corpora(valid, languages, columns, encoding),
         like and canonical(like),
         Method(method) if method else None,
-        [canonical(code) for code in as_list(teach)],
+        as_languages(teach),
         [*engine_settings(deepspeed), *as_settings(settings)],
         as_corpora(dictionary or (), None, columns, encoding),
         # One by one, since files in two languages are no translations of each other here.

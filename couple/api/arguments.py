@@ -43,6 +43,17 @@ def as_list(names: Names | None) -> list[str]:
     return list(listed(",".join([names] if isinstance(names, str) else names or [])))
 
 
+def as_languages(names: Names | None) -> list[str]:
+    """Returns each language's canonical code once. Spaces part codes too, but not the words of a name."""
+    from langbins.languages import canonical, parse, parse_code
+
+    codes = []
+    for name in as_list(names):
+        words = name.split()
+        codes += map(canonical, words if not parse(name) and all(map(parse_code, words)) else [name])
+    return list(dict.fromkeys(codes))
+
+
 def as_settings(settings: Settings | None) -> list[str]:
     if isinstance(settings, Mapping):
         return [f"{key}={json.dumps(value, default=os.fspath)}" for key, value in settings.items()]

@@ -19,7 +19,9 @@ def add_language(
             help="A hub name, a model's folder, a run or a pack. A run that has L is improved.",
         ),
     ],
-    language: Annotated[str, typer.Option(metavar="L", help="The language to add, as a code or a name.")],
+    language: Annotated[
+        str, typer.Option(metavar="L,L", help="The language to add, or several for one shared model.")
+    ],
     output: Annotated[Path, typer.Option(metavar="RUN", help="The run's folder.")],
     data: Annotated[
         list[str] | None,

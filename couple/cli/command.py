@@ -24,14 +24,17 @@ class Command(TyperCommand):
         return super().parse_args(ctx, spread)
 
     def _spread(self, args: list[str]) -> list[str]:
-        """Turns `--data a b` into `--data a --data b`."""
+        """Turns `--data a b` into `--data a --data b`, and `--language a, b` into `--language a,b`."""
+        lists = [name for each in self.params if "," in (each.metavar or "") for name in each.opts]
         several = [name for each in self.params if (each.metavar or "").endswith("...") for name in each.opts]
         spread: list[str] = []
-        option = None
+        option = ""
         for argument in args:
             if argument.startswith("-"):
-                option = next((name for name in several if argument.partition("=")[0] == name), None)
-            elif option and spread[-1] != option:
+                option = argument.partition("=")[0]
+            elif option in lists and (spread[-1].endswith(",") or argument.startswith(",")):
+                argument = spread.pop() + argument
+            elif option in several and spread[-1] != option:
                 spread.append(option)
             spread.append(argument)
         return spread

@@ -178,7 +178,7 @@ def test_the_mixed_round_sees_the_real_pairs_equally_often_however_much_text_the
     data, news = table(tmp_path / "pairs.tsv", en="en", cs="cs"), tmp_path / "news.cs"
     news.write_text("\n".join(lines("cs") * lines_each), encoding="utf-8")
     model = Artifact.named(str(tiny.folder("t5")))
-    addition = Addition(model, "cs", [Corpus(data)], monolingual=[Corpus(news)], effort=Effort(effort))
+    addition = Addition(model, ["cs"], [Corpus(data)], monolingual=[Corpus(news)], effort=Effort(effort))
     _, mixed, _ = write_spec(addition, Run(tmp_path / "run"), open_store(None))
     real_share = 1 / (1 + load_spec(mixed.spec).data.train[-1].weight * lines_each)
     assert mixed.spec["training"]["epochs"] * (1 + lines_each) * real_share == pytest.approx(passes, rel=0.1)
@@ -193,7 +193,7 @@ def test_a_length_that_the_user_sets_neither_drowns_nor_repeats_the_real_pairs(
     data, news = table(tmp_path / "pairs.tsv", en="en", cs="cs"), tmp_path / "news.cs"
     news.write_text("\n".join(lines("cs") * 500), encoding="utf-8")
     model, settings = Artifact.named(str(tiny.folder("t5"))), [f"training.{setting}"]
-    addition = Addition(model, "cs", [Corpus(data)], monolingual=[Corpus(news)], settings=settings)
+    addition = Addition(model, ["cs"], [Corpus(data)], monolingual=[Corpus(news)], settings=settings)
     _, mixed, _ = write_spec(addition, Run(tmp_path / "run"), open_store(None))
     assert load_spec(mixed.spec).data.train[-1].weight * 500 == pytest.approx(made_to_real, rel=0.1)
 
