@@ -36,7 +36,7 @@ def corpus(*languages):
 
 def pretrained(name, **keys):
     """A tiny family or a hub model, frozen unless `train` says otherwise."""
-    return {"from": str(tiny.folder(name)) if name in tiny.FAMILIES else name, "train": "none"} | keys
+    return {"from": str(tiny.folder(name)) if name in tiny.MODELS else name, "train": "none"} | keys
 
 
 def new(*languages, **keys):

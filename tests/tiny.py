@@ -72,7 +72,7 @@ _FAIRSEQ_IDS = {"bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2, "decode
 
 
 def folder(name):
-    """The saved model and tokenizer of one of FAMILIES or LLMS. All tests share it: change only a copy."""
+    """The saved model and tokenizer of one of MODELS. All tests share it: change only a copy."""
     key = hashlib.sha256(Path(__file__).read_bytes() + hf.__version__.encode()).hexdigest()[:12]
     path = Path(tempfile.gettempdir()) / f"couple-tiny-{os.getuid()}-{key}" / name
     path.parent.mkdir(exist_ok=True)
@@ -84,8 +84,8 @@ def folder(name):
                 warnings.catch_warnings(),
             ):
                 warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")
-                net, tokenizer = (_BUILDERS | LLMS)[name](Path(scratch))
-                _randomise(net, seed=[*FAMILIES, *LLMS].index(name))
+                net, tokenizer = MODELS[name](Path(scratch))
+                _randomise(net, seed=list(MODELS).index(name))
                 unfinished = path.with_suffix(".part")
                 shutil.rmtree(unfinished, ignore_errors=True)
                 tokenizer.save_pretrained(unfinished)
@@ -427,6 +427,28 @@ def _t5gemma(scratch):
     return hf.T5GemmaForConditionalGeneration(config), tokenizer
 
 
+def _encoder_shape(width, tokenizer):
+    sizes = {"hidden_size": width, "intermediate_size": 2 * width, "num_attention_heads": 2}
+    return sizes | {"num_hidden_layers": 3, "vocab_size": len(tokenizer)}
+
+
+def _bert(scratch):
+    """As a sentence encoder is published: with a pooler, and without a head."""
+    words = sorted({word.strip(".,!") for line in _text() for word in line.split()} - set(_ALPHABET) - {""})
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *_ALPHABET, *(f"##{one}" for one in _ALPHABET)]
+    vocabulary = {piece: i for i, piece in enumerate(dict.fromkeys([*pieces, *words]))}
+    tokenizer = hf.BertTokenizer(vocab=vocabulary, do_lower_case=False)
+    return hf.BertModel(hf.BertConfig(**_encoder_shape(20, tokenizer))), tokenizer
+
+
+def _xlmr(scratch):
+    """With its pretraining head, without a pooler, and with positions for only 64 tokens."""
+    _sentencepiece(scratch / "sentencepiece.bpe.model", "unigram")
+    tokenizer = hf.XLMRobertaTokenizer.from_pretrained(scratch)
+    config = hf.XLMRobertaConfig(**_encoder_shape(28, tokenizer), max_position_embeddings=66)
+    return hf.XLMRobertaForMaskedLM(config), tokenizer
+
+
 # Models with a chat template.
 LLMS = {"llama_chat": _llama_chat, "qwen3": _qwen3, "gemma2": _gemma2, "gemma3": _gemma3, "t5gemma": _t5gemma}
 _BUILDERS = {
@@ -452,3 +474,5 @@ _BUILDERS = {
     "llama": _llama,
 }
 FAMILIES = tuple(_BUILDERS)
+ENCODERS = {"bert": _bert, "xlmr": _xlmr}
+MODELS = _BUILDERS | LLMS | ENCODERS

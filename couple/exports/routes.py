@@ -103,6 +103,11 @@ def _obstacle(router: Router, route: Route, format: str) -> str | None:
     models, bridges = router.manifest.models, router.bridges(route)
     layered = [name for name, _ in bridges if models[name].bridge_layers]
     bodies = {models[name].body or name for name in route}
+    if format != "pack" and models[route.encoder].control.encoder_only:
+        return (
+            f'The route {route} reads with the encoder-only model "{route.encoder}", which a {format} export '
+            "cannot join to a decoder. Use --format pack."
+        )
     if format == "transformers" and (bridges or len(bodies) > 1):
         return (
             f"The route {route} joins two networks, and a transformers folder holds one. "

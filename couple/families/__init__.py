@@ -4,6 +4,7 @@ from typing import Any
 
 from couple.families.bart import Bart, MBart50
 from couple.families.causal import Causal, Gemma, Multimodal
+from couple.families.encoders import EncoderOnly
 from couple.families.family import Family
 from couple.families.m2m import M2M100, Nllb, Small100
 from couple.families.marian import Marian
@@ -16,7 +17,7 @@ __all__ = ["Family", "family_of", "require_supported"]
 # The first that accepts a model is its family.
 FAMILIES = (
     *(Nllb(), Small100(), M2M100(), MBart50(), Bart(), Marian(), T5(), T5Gemma()),
-    *(Gemma(), Causal(), Multimodal()),
+    *(Gemma(), Causal(), Multimodal(), EncoderOnly()),
 )
 
 

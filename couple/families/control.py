@@ -40,6 +40,7 @@ class ControlTokens(BaseModel, extra="forbid", frozen=True):
     # Opens a machine-made source.
     machine_mark: Ids
     decoder_only: bool = False
+    encoder_only: bool = False
     # What the decoder may never write.
     banned: Ids = ()
     # Tokens that end an output as `end` does.

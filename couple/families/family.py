@@ -34,6 +34,7 @@ class Family:
     auto_class = "AutoModelForSeq2SeqLM"
     # It chooses the model's writer. A model that takes text has no reader, and serves its own route alone.
     source_as: SourceAs = "memory"
+    has_writer = True
     # Language tags: what they look like, and whether they name each side's language or ask for a target.
     tag_pattern: str | None = None
     tags_name: Literal["each side", "the target"] = "each side"
@@ -160,7 +161,7 @@ class Family:
         )
 
     def is_fixed(self, name: str) -> bool:
-        """Whether a tensor is computed from the config, and so neither trained nor stored."""
+        """Whether a tensor is unused or computed from the config, and so neither trained nor stored."""
         return False
 
     def logit_shape(self, net: Any) -> LogitShape:

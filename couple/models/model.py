@@ -109,7 +109,8 @@ class Model(nn.Module):
         if config.bridge_layers is not None and self.outward is None:
             shared = next(iter(earlier.values())).width
             self.outward = Bridge(self.width, shared, config.bridge_layers)
-            self.inward = Bridge(shared, self.width, config.bridge_layers)
+            if self.family.has_writer:
+                self.inward = Bridge(shared, self.width, config.bridge_layers)
 
     @torch.no_grad()
     def _load(self, saved: Mapping[str, Tensor], referenced: WeakIdKeyDictionary) -> None:
@@ -146,6 +147,8 @@ class Model(nn.Module):
 
     @property
     def writer(self) -> Writer:
+        """An encoder-only model has none, and the router never makes it the decoder of a route."""
+        assert self.family.has_writer
         return writer_of(self.net, self.family)
 
     @property
@@ -221,9 +224,11 @@ class Model(nn.Module):
 def parts_of(net: Any, family: Family) -> Iterator[tuple[nn.Parameter, Part]]:
     """Every parameter that can be trained, with its part."""
     reader = reader_of(net, family)
-    stacks: list[Any] = [half.stack for half in (reader, writer_of(net, family)) if half]
+    stacks: list[Any] = [
+        half.stack for half in (reader, family.has_writer and writer_of(net, family)) if half
+    ]
     tables = [net.get_output_embeddings(), *(stack.get_input_embeddings() for stack in stacks)]
-    embeddings = {parameter for table in tables for parameter in table.parameters()}
+    embeddings = {parameter for table in tables if table for parameter in table.parameters()}
     encoder = set(reader.stack.parameters() if reader else ())
     for name, parameter in net.named_parameters():
         if family.is_fixed(name):
@@ -280,7 +285,7 @@ def _twin(body: Any) -> tuple[Any, list[Tensor]]:
 
 def _embedding_sizes(net: Any) -> dict[str, float]:
     tables = {"input": net.get_input_embeddings(), "head": net.get_output_embeddings()}
-    return {name: _size(table.weight[:1000]) for name, table in tables.items()}
+    return {name: _size(table.weight[:1000]) for name, table in tables.items() if table}
 
 
 def _matrix_sizes(net: Any, prefix: str = "") -> dict[str, float]:

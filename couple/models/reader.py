@@ -22,4 +22,6 @@ class Reader:
 
 
 def reader_of(net: Any, family: Family) -> Reader | None:
+    if not family.has_writer:
+        return Reader(net)
     return None if family.source_as == "text" else Reader(net.get_encoder())

@@ -106,7 +106,10 @@ class Binner:
         except InputError as error:
             self.skipped[direction] = str(error)
             return []
-        added = (router.parse_route(route) for route in self._spec.data.routes)
+        added = [router.parse_route(route) for route in self._spec.data.routes]
+        # An encoder-only model's bridge also learns from the directions that an earlier model reads.
+        models = router.manifest.models
+        added += [Route(name, usual.decoder) for name in models if models[name].control.encoder_only]
         routes = dict.fromkeys([usual, *(route for route in added if router.serves(route, direction))])
         self.skipped[direction] = f'Its route, {usual}, is frozen. To train it, change "train" of its models.'
         return [route for route in routes if self._system.parameters_on(route, trained)]

@@ -23,11 +23,12 @@ def listed_rows(system: System, bins: Sequence[Bin], trained: Collection[str]) -
     learning = {weight for name, weight in system.own_parameters() if name in trained}
     found = {}
     for name, model in system.models.items():
+        if not (own := [bin_ for bin_ in bins if bin_.route.decoder == name]):
+            continue
         head = model.head()
         weight = head.weight
-        own = [bin_ for bin_ in bins if bin_.route.decoder == name]
         is_plain = weight not in learning and isinstance(head, LinearHead)
-        if own and len(weight) >= LARGE_HEAD_ROWS and is_plain and model.reader:
+        if len(weight) >= LARGE_HEAD_ROWS and is_plain and model.reader:
             listed = _needed(system, name, own, len(weight))
             if 2 * shortlist_rows(len(listed)) <= len(weight):
                 found[name] = listed

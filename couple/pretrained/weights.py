@@ -3,7 +3,7 @@
 import copy
 import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -113,7 +113,7 @@ def _from_files(source: Source, family: Family, dtype: torch.dtype | str) -> Any
         raise out_of_memory_for(source.name, size, torch.device("cpu"))
 
     # Initial weights must not depend on whether the model was loaded before.
-    with torch.random.fork_rng(devices=[]):
+    with torch.random.fork_rng(devices=[]), nullcontext() if family.has_writer else _without_report():
         # With `use_kernels`, the default, a model on a GPU fetches code from the hub when it starts to train.
         net, report = fetch(
             load, source, dtype=dtype, output_loading_info=True, use_kernels=False, tqdm_class=DownloadBar
@@ -124,6 +124,17 @@ def _from_files(source: Source, family: Family, dtype: torch.dtype | str) -> Any
             "Use a checkpoint of the whole model, with its output head."
         )
     return family.mend(net)
+
+
+@contextmanager
+def _without_report() -> Iterator[None]:
+    """Hides transformers' table of the pretraining heads and the pooler, which an encoder does without."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)
 
 
 def empty_network(family: Family, config: Any) -> Any:

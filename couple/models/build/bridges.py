@@ -35,10 +35,11 @@ def bridge_layers(context: BuildContext, model: Configured, anchor: ModelFiles) 
 
 
 def calibrate_bridges(context: BuildContext, model: Model, anchor_emits: Statistics) -> None:
-    assert model.outward is not None and model.inward is not None
+    assert model.outward is not None
     emits = emitted(model, context.texts)
     model.outward.calibrate(emits, _expected(context.anchor, anchor_emits))
-    model.inward.calibrate(anchor_emits, _expected(context, emits))
+    if model.inward:
+        model.inward.calibrate(anchor_emits, _expected(context, emits))
 
 
 def _expected(context: BuildContext, emits: Statistics) -> Statistics:

@@ -7,6 +7,7 @@ from typing import Any
 from couple.families.chat import with_chat
 from couple.families.control import ControlTokens
 from couple.models.build.context import BuildContext, Configured
+from couple.models.build.encoder_only import configure_encoder_only
 from couple.models.config import ModelConfig
 from couple.models.framing import ModelTokenizer
 from couple.pretrained.files import ModelFiles
@@ -19,6 +20,8 @@ def configure_pretrained(
     context: BuildContext, assets: ModelFiles, earlier: ModelConfig | None = None
 ) -> Configured:
     """`earlier` is the config that the model had in another run."""
+    if not assets.family.has_writer:
+        return configure_encoder_only(context, assets, earlier)
     spec = context.spec
     published = {**assets.family.tags(assets.tokenizer), **(earlier.tags if earlier else {})}
     if earlier:

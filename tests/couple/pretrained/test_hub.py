@@ -137,7 +137,7 @@ def test_half_precision_weights_are_trained_in_full_precision(tmp_path):
     assert load(folder)[0].dtype == torch.float32
 
 
-@pytest.mark.parametrize("architecture", ["bert", "nllb-moe", "no-such-thing"])
+@pytest.mark.parametrize("architecture", ["fnet", "nllb-moe", "no-such-thing"])
 def test_an_unsupported_architecture_gets_the_list_of_families(tmp_path, architecture):
     (tmp_path / "config.json").write_text(json.dumps({"model_type": architecture}))
     with pytest.raises(
