@@ -65,6 +65,9 @@ class Base:
         """The model's own code for a language, or the given one if it has none."""
         return best_match(language, [*(self.reads or []), *(self.writes or [])]) or language
 
+    def has(self, language: str) -> bool:
+        return self.can_read(language) and self.can_write(language)
+
     def can_read(self, language: str) -> bool:
         return self._can(self.reads, language)
 

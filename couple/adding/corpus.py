@@ -1,7 +1,7 @@
 """A corpus of the command line, read under the codes that the run will use."""
 
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -29,13 +29,15 @@ class Reading:
     renamed: Mapping[str, str] = field(default_factory=dict)
 
     @staticmethod
-    def of(corpus: Corpus, language: str, usual_code: Callable[[str], str], store: Store) -> "Reading":
+    def of(
+        corpus: Corpus, languages: Sequence[str], usual_code: Callable[[str], str], store: Store
+    ) -> "Reading":
         """en-US and en-GB become the model's one `en`, unless a row has both or the user named the codes."""
         table = store.table(corpus, Cleaning())
-        own = codes_of(language, table)
+        own = own_codes(languages, table)
+        akin = {code for code in table.columns for language in languages if best_match(code, [language])}
         codes = {
-            code: language if code in own else code if best_match(code, [language]) else usual_code(code)
-            for code in table.columns
+            code: own.get(code) or (code if code in akin else usual_code(code)) for code in table.columns
         }
         wanted = tuple(dict.fromkeys(codes.values()))
         if wanted != tuple(codes) and not corpus.languages:
@@ -72,6 +74,18 @@ def same_files(one: CorpusSpec, other: CorpusSpec) -> bool:
 
 def files_of(*corpora: CorpusSpec) -> set[str]:
     return {os.path.realpath(path) for corpus in corpora for path in corpus_paths(corpus)}
+
+
+def own_codes(languages: Sequence[str], table: Table) -> dict[str, str]:
+    """The columns that hold any of these languages, each with its language. An exact code goes first."""
+    found = {code: language for language in reversed(languages) for code in codes_of(language, table)}
+    return {code: code if code in languages else found[code] for code in table.columns if code in found}
+
+
+def pairs_with(languages: Sequence[str], table: Table) -> list[Direction]:
+    """The table's directions out of one of these languages, and into any other language."""
+    own = own_codes(languages, table)
+    return [Direction(code, other) for code in own for other in table.columns if own.get(other) != own[code]]
 
 
 def codes_of(language: str, table: Table) -> list[str]:

@@ -1,5 +1,6 @@
 """The validation set: which directions it scores, and its rows where the data comes without one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -27,27 +28,48 @@ def scored(tables: Sequence[Table], trained: Sequence[str]) -> list[Direction]:
 
 
 def held_out(
-    tables: Sequence[Table], directions: Sequence[Direction], cleaning: Cleaning, word_lists: Sequence[Table]
+    tables: Sequence[Table],
+    directions: Sequence[Direction],
+    cleaning: Cleaning,
+    word_lists: Sequence[Table],
+    unseen: Sequence[Table] = (),
 ) -> list[Rows]:
     """A share of each language pair's clean rows, chosen by content, so that the same data gives the same.
+
+    Rows that share a text with another pair's choice, or with the `unseen` tables, go first. So a multi-way
+    corpus gives the same rows in all its languages, whether it comes in one file or in one for each pair.
 
     Corpora in other languages give rows apart, which would otherwise seem to lack a side. Those of
     `tables` that are `word_lists` give rows only for a pair that has nothing else.
     """
     chosen: set[tuple[int, int]] = set()
     pairs = {Direction(*sorted(direction)) for direction in directions}
-    for pair in pairs:
+    clean: dict[Direction, dict[int, np.ndarray]] = {}
+    for pair in sorted(pairs):
         holding = [index for index, table in enumerate(tables) if set(pair) <= table.columns.keys()]
         holding = [index for index in holding if tables[index] not in word_lists] or holding
         kept = select([tables[index] for index in holding], pair, cleaning)
-        count = min(int(_SHARE * sum(len(selection.rows) for selection in kept)), _MOST)
-        # Among pairs of a multi-way corpus, the language that they share must do the choosing.
+        clean[pair] = {index: selection.rows for index, selection in zip(holding, kept, strict=True)}
+    sizes = {pair: sum(map(len, rows.values())) for pair, rows in clean.items()}
+    taken: defaultdict[str, set[int]] = defaultdict(set)
+    for code, column in (each for table in unseen for each in table.columns.items()):
+        taken[code].update(column.hashes[column.present].tolist())
+    while clean:
+        # A pair that shares no language with those before it cannot follow their choice, so it waits.
+        pair = max(clean, key=lambda one: (any(taken[code] for code in one), sizes[one]))
+        count = min(int(_SHARE * sizes[pair]), _MOST)
         shared = max(pair, key=lambda code: sum(code in other for other in pairs))
         candidates = []
-        for index, selection in zip(holding, kept, strict=True):
-            hashes = tables[index].columns[shared].hashes[selection.rows]
-            candidates += [(hashes[at], index, int(selection.rows[at])) for at in np.argsort(hashes)[:count]]
-        chosen |= {(index, row) for _, index, row in sorted(candidates)[:count]}
+        for index, rows in clean.pop(pair).items():
+            hashes = {code: tables[index].columns[code].hashes[rows] for code in pair}
+            known = [np.isin(hashes[code], np.fromiter(taken[code], np.uint64)) for code in pair]
+            lacks = 2 - np.sum(known, axis=0)
+            first = np.lexsort([hashes[shared], lacks])[:count]
+            candidates += [(lacks[at], hashes[shared][at], index, int(rows[at])) for at in first]
+        for *_, index, row in sorted(candidates)[:count]:
+            chosen.add((index, row))
+            for code, column in tables[index].columns.items():
+                taken[code].update([int(column.hashes[row])] if column.present[row] else [])
     if not chosen:
         raise InputError(
             f"The data has fewer than {_FEWEST_PAIRS} clean pairs, too few to hold some out for validation. "
@@ -72,7 +94,7 @@ def _record(table: Table, row: int, languages: set[str]) -> dict[str, str]:
 
 
 def corrected(rows: Rows, corrections: Sequence[Table]) -> Rows:
-    """Gives held-out rows the texts of the last correction that shares a side with them."""
+    """Gives held-out rows the texts of the corrections that share a side with them. The last one counts."""
     records = [_record(table, row, set(table.columns)) for table in corrections for row in range(len(table))]
     places: dict[tuple[str, str], list[int]] = {}
     for index, record in enumerate(records):
@@ -82,6 +104,6 @@ def corrected(rows: Rows, corrections: Sequence[Table]) -> Rows:
     for row in rows:
         texts = {code: text for code, text in row.items() if not code.endswith("-dia")}
         sharing = (index for side in texts.items() for index in places.get(side, []))
-        last = max((index for index in sharing if len(texts.keys() & records[index]) > 1), default=None)
-        found.append(row if last is None else {key: records[last].get(key, old) for key, old in row.items()})
+        own = sorted(index for index in sharing if len(texts.keys() & records[index]) > 1)
+        found.append(row | {key: text for index in own for key, text in records[index].items() if key in row})
     return found

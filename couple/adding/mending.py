@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from couple.adding.corpus import codes_of
+from couple.adding.corpus import own_codes
 from couple.adding.recipe import Recipe
 from couple.audit.suspects import compare, counted
 from couple.console import say, warn
@@ -50,8 +50,8 @@ def _found(recipe: Recipe, tables: list[Table], path: Path) -> list[Mend]:
 
 
 def _used(recipe: Recipe, table: Table) -> list[str]:
-    """Returns the table's languages that training reads, with the new one first."""
+    """Returns the table's languages that training reads, with the new ones first."""
     used = {code for direction in recipe.directions for code in direction}
     used |= {code for code in table.columns if recipe.taught and recipe.base.can_read(code)}
-    own = codes_of(recipe.addition.language, table)
+    own = list(own_codes(recipe.languages, table))
     return own and own + [code for code in table.columns if code not in own and code in used]

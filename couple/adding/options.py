@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from langbins.corpus import Corpus
-from langbins.errors import InputError
 
 if TYPE_CHECKING:
     from couple.runs.artifact import Artifact
@@ -56,10 +55,9 @@ class Addition:
     corrections: Sequence[Corpus] = ()
 
     @property
-    def language(self) -> str:
-        if len(self.languages) > 1:
-            raise InputError("Add these languages one after another.")
-        return self.languages[0]
+    def named(self) -> str:
+        """The languages, as messages quote them."""
+        return ", ".join(f'"{language}"' for language in self.languages)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from couple.adding.announcement import announce
 from couple.adding.base import Base
 from couple.adding.corpus import Reading, same_files
 from couple.adding.dictionary import with_languages
@@ -16,7 +17,7 @@ from couple.adding.recipe import Recipe
 from couple.adding.resume import as_begun, resumed_rounds, stored_files
 from couple.adding.rounds import Round, Rounds, has_begun, monolingual_reading
 from couple.audit.word_lists import is_word_list
-from couple.console import quoted, say, warn
+from couple.console import say
 from couple.evaluation.scores import require_tokenizer
 from couple.prepare.corpora import cleaning_of, read_corpora
 from couple.runs import migrations
@@ -26,6 +27,7 @@ from couple.spec import defaults
 from couple.spec.loading import load_spec
 from couple.spec.schema import Clean, CorpusSpec, Data, Spec
 from langbins.corpus import Corpus
+from langbins.directions import Direction, matches
 from langbins.errors import InputError
 from langbins.store import Store
 from langbins.store.cleaning import Cleaning
@@ -62,7 +64,7 @@ def write_spec(addition: Addition, run: Run, store: Store) -> list[Round]:
     # The closing scores need it, and its lack should not show only after hours of training.
     for direction in (*plan.recipe.directions, *plan.recipe.taught):
         require_tokenizer(direction.target)
-    _announce(plan.recipe, run, plan.rounds)
+    announce(plan.recipe, run, plan.rounds)
     files = stored_files(addition, base, plan.rounds, store) | ({_MENDS: plan.mends} if plan.mends else {})
     corrections = [each.table for each in plan.recipe.data if each.corpus in addition.corrections]
     for name, rows in (plan.copies | plan.held).items():
@@ -87,7 +89,9 @@ def _plan(
 ) -> _Plan:
     valid = _read(addition.valid, addition, base, store)
     recipe, earlier = _recipe(addition, base, valid, store)
-    monolingual = [monolingual_reading(each, addition.language, base, store) for each in addition.monolingual]
+    monolingual = [
+        monolingual_reading(each, addition.languages, base, store) for each in addition.monolingual
+    ]
     spec = recipe.spec()
     data, copies = _with_earlier_data(spec.data, earlier, inputs) if earlier else (spec.data, {})
     held: dict[str, Rows] = {}
@@ -109,7 +113,7 @@ def _plan(
         one for one in _given_validation(recipe, valid) if not any(same_files(one, old) for old in data.valid)
     ]
     if not (valid or data.valid):
-        sets = _held_out(recipe, as_set(CorpusSpec(path=VALID)).data.clean)
+        sets = _held_out(recipe, as_set(CorpusSpec(path=VALID)).data.clean, store)
         held = {_valid_name(index): rows for index, rows in enumerate(sets)}
         added = [_held_out_entry(inputs / name, rows) for name, rows in held.items()]
     translated = [] if addition.effort is Effort.quick else monolingual
@@ -121,7 +125,7 @@ def _recipe(
     addition: Addition, base: Base, valid: Sequence[Reading], store: Store
 ) -> tuple[Recipe, Data | None]:
     """Returns the recipe and, where it improves a run, the data of that."""
-    previous, earlier = Previous.of(addition.model, addition.language), None
+    previous, earlier = Previous.of(addition.model, addition.languages), None
     recipe = Recipe(addition, base, _read(addition.data, addition, base, store), previous=previous)
     if not recipe.directions and len(base.models) > 1:
         # The run's models lack a side, so the data gets a model of its own.
@@ -136,15 +140,17 @@ def _recipe(
             for corpus in (earlier.train if earlier else [])
             if not (corpus.dictionary or any(same_files(corpus, new) for new in given))
         ]
-        recipe = replace(
-            recipe, old_sentences=[entry.table for entry in read_corpora(old, store, Cleaning())]
-        )
-    named = [with_languages(one, addition.language, recipe.sentences, store) for one in addition.dictionaries]
+        # A spec may read one corpus twice.
+        tables = {entry.fingerprint: entry.table for entry in read_corpora(old, store, Cleaning())}
+        recipe = replace(recipe, old_sentences=list(tables.values()))
+    named = [
+        with_languages(one, addition.languages, recipe.sentences, store) for one in addition.dictionaries
+    ]
     return replace(recipe, dictionaries=_read(named, addition, base, store)), earlier
 
 
 def _read(corpora: Sequence[Corpus], addition: Addition, base: Base, store: Store) -> list[Reading]:
-    return [Reading.of(corpus, addition.language, base.usual_code, store) for corpus in corpora]
+    return [Reading.of(corpus, addition.languages, base.usual_code, store) for corpus in corpora]
 
 
 def _with_earlier_data(data: Data, earlier: Data, inputs: Path) -> tuple[Data, dict[str, Rows]]:
@@ -152,17 +158,23 @@ def _with_earlier_data(data: Data, earlier: Data, inputs: Path) -> tuple[Data, d
     valid: list[CorpusSpec] = []
     copies: dict[str, Rows] = {}
     for corpus in earlier.valid:
-        if (path := Path(corpus.path or "")).match(f"{INPUTS}/valid*.jsonl"):
-            copies[name := _valid_name(len(copies))] = list(map(json.loads, path.read_bytes().splitlines()))
+        if _is_held_out(corpus):
+            lines = Path(corpus.path or "").read_bytes().splitlines()
+            copies[name := _valid_name(len(copies))] = list(map(json.loads, lines))
             valid.append(corpus.with_values(path=str(inputs / name)))
         else:
             valid.append(corpus)
-    # A file that has grown is given again. Its teaching, if it had any, is still wanted.
-    old = [
-        corpus
-        for corpus in earlier.train
-        if not any(same_files(corpus, new) and corpus.translate == new.translate for new in data.train)
-    ]
+    # A file that has grown is given again. Its teaching and its other directions are still wanted.
+    old = []
+    for corpus in earlier.train:
+        again = [new for new in data.train if same_files(corpus, new) and corpus.translate == new.translate]
+        covered = [Direction(*one.split(":")) for new in again for one in new.directions or []]
+        if not again:
+            old.append(corpus)
+        elif rest := [
+            one for one in corpus.directions or [] if not any(matches(one, each) for each in covered)
+        ]:
+            old.append(corpus.with_values(directions=rest))
     return earlier.with_values(train=[*old, *data.train], valid=valid), copies
 
 
@@ -181,7 +193,7 @@ def _given_validation(recipe: Recipe, readings: Sequence[Reading]) -> list[Corpu
     return [reading.entry() for reading in readings]
 
 
-def _held_out(recipe: Recipe, clean: Clean) -> list[Rows]:
+def _held_out(recipe: Recipe, clean: Clean, store: Store) -> list[Rows]:
     if not clean.overlap:
         raise InputError(
             "Held-out rows are kept out of training by data.clean.overlap. Keep it, or give --valid."
@@ -195,49 +207,18 @@ def _held_out(recipe: Recipe, clean: Clean) -> list[Rows]:
             f"{table.name} is a word list, so it is validated on only if there are no sentences in its "
             "languages. Give it as --dictionary, and it keeps every entry too."
         )
-    return held_out(tables, recipe.directions, cleaning_of(clean), word_lists)
+    # Of a multi-way corpus, a run that is added to has learned all rows but those that it held out.
+    run = recipe.addition.model.run
+    earlier = [each for each in run.spec().data.valid if _is_held_out(each)] if run else []
+    unseen = [entry.table for entry in read_corpora(earlier, store, Cleaning())]
+    return held_out(tables, recipe.directions, cleaning_of(clean), word_lists, unseen)
+
+
+def _is_held_out(corpus: CorpusSpec) -> bool:
+    return (path := Path(corpus.path or "")).match(f"{INPUTS}/valid*.jsonl") and path.exists()
 
 
 def _held_out_entry(path: Path, rows: Rows) -> CorpusSpec:
     """The languages are named, since a key such as "id" could also be the rows' names."""
     languages = dict.fromkeys(key for row in rows for key in row if not key.endswith("-dia"))
     return CorpusSpec(path=str(path), languages=list(languages))
-
-
-def _announce(recipe: Recipe, run: Run, rounds: Sequence[Round]) -> None:
-    addition, base = recipe.addition, recipe.base
-    directions = ", ".join(map(str, [*recipe.directions, *recipe.taught]))
-    if improved := recipe.improved:
-        say(f'Improving "{addition.language}" of {addition.model.name}: "{improved.name}" trains on.')
-        if improved.home:
-            say(f"It keeps the training data and the validation rows of {improved.home.path}.")
-            if improved.later:
-                say("So it does for the directions that later runs trained through that model.")
-        else:
-            warn("The run that trained it is not at hand, so only the data that is given here is used.")
-    else:
-        say(f'Adding "{addition.language}" to {addition.model.name} by the method {recipe.method}.')
-    say(f"It trains {directions}.")
-    for number, each in enumerate(rounds if len(rounds) > 1 else [], 1):
-        say(f"  round {number}: {each.purpose}")
-    if addition.monolingual and addition.effort is Effort.quick:
-        warn("--effort quick does not back-translate, so --monolingual is not used.")
-    if recipe.dictionary_weight < 1:
-        say(f"Dictionaries get the weight {recipe.dictionary_weight}, so as not to drown the sentences.")
-    for direction, obstacle in recipe.obstacles.items():
-        if obstacle:
-            say(f"It cannot train {direction}: {obstacle}")
-    for language in recipe.addable_next:
-        say(
-            f"To translate into {language} too, afterwards run "
-            f"`couple add-language {quoted(run.path)} --language {language}` "
-            "with the same --data and a new --output."
-        )
-    if None in (base.reads, base.writes) and base.couples:
-        warn(f"{addition.model.name} does not name its languages, so it is taken to have those of the data.")
-    for name in recipe.unused:
-        warn(f"{name} is not used, since it holds none of these directions.")
-    if addition.like and not recipe.adds_a_tag:
-        warn(f"--like has no effect with the method {recipe.method} on this model.")
-    if not recipe.method.freezes:
-        warn("Fine-tuning changes how the model translates its old languages.")

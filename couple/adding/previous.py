@@ -36,13 +36,18 @@ class Previous:
     later: Sequence[Run]
 
     @staticmethod
-    def of(artifact: Artifact, language: str) -> "Previous | None":
+    def of(artifact: Artifact, languages: Sequence[str]) -> "Previous | None":
+        """The model that has learned any of these languages. They must not be spread over several."""
         if artifact.kind == "model":
             return None
         manifest = artifact.manifest()
-        name = next((name for name in manifest.models if _has_learned(manifest, name, language)), None)
-        if name is None:
+        learners = {code: name for code in languages if (name := _learner(manifest, code))}
+        if not learners:
             return None
+        name, *others = dict.fromkeys(learners.values())
+        if others:
+            held = ", ".join(f'{code} in "{model}"' for code, model in learners.items())
+            raise InputError(f"{artifact.name} has {held}. Improve one of these models at a time.")
         home, home_name, later = artifact.run, name, []
         while home and not trained_parts(spec := home.spec(), home_name):
             later.append(home)
@@ -51,6 +56,17 @@ class Previous:
             else:
                 home = None
         return Previous(artifact, manifest, name, home, home_name, later)
+
+    def has(self, language: str) -> bool:
+        return _learner(self.manifest, language) == self.name
+
+    @property
+    def added_languages(self) -> list[str]:
+        """The languages that were added with the model. An anchor that was trained from scratch has none."""
+        config = self.manifest.models[self.name]
+        if self.name == next(iter(self.manifest.models)):
+            return list(config.added_languages)
+        return [code for code in config.control.languages if self.has(code)]
 
     @property
     def method(self) -> Method:
@@ -193,6 +209,10 @@ def with_first_teachers(corpora: Sequence[CorpusSpec], spec: Spec) -> list[Corpu
             side = side.with_values(with_=origin.run if isinstance(origin, RunModel) else origin)
         found.append(corpus.with_values(translate=side))
     return found
+
+
+def _learner(manifest: Manifest, language: str) -> str | None:
+    return next((name for name in manifest.models if _has_learned(manifest, name, language)), None)
 
 
 def _has_learned(manifest: Manifest, name: str, language: str) -> bool:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from couple.adding.base import Base
-from couple.adding.corpus import Reading, codes_of, machine_side
+from couple.adding.corpus import Reading, codes_of, machine_side, own_codes, pairs_with
 from couple.adding.dictionary import dictionary_weight
+from couple.adding.family import Family
 from couple.adding.options import Addition, Method
 from couple.adding.previous import Previous
 from couple.spec import defaults
@@ -20,7 +21,7 @@ from langbins.table import Table
 
 @dataclass(frozen=True)
 class Recipe:
-    """The directions and the models by which a language is added."""
+    """The directions and the models by which languages are added."""
 
     addition: Addition
     base: Base
@@ -38,6 +39,20 @@ class Recipe:
         is_same = self.previous and self.addition.method in (None, self.previous.method)
         return self.previous if is_same else None
 
+    @cached_property
+    def languages(self) -> list[str]:
+        """The languages to learn. Where a run is improved, its published model may serve the others given."""
+        return [code for code in self.addition.languages if not self.improved or self.improved.has(code)]
+
+    @cached_property
+    def family(self) -> Family:
+        """The languages of the model that trains."""
+        if self.improved:
+            return Family(list(dict.fromkeys([*self.languages, *self.improved.added_languages])))
+        return Family(
+            [code for code in self.languages if not (self._had(code, False) and self._had(code, True))]
+        )
+
     @property
     def tables(self) -> list[Table]:
         return [reading.table for reading in (*self.data, *self.dictionaries)]
@@ -51,7 +66,7 @@ class Recipe:
     @property
     def dictionary_weight(self) -> float:
         tables = [reading.table for reading in self.dictionaries]
-        return dictionary_weight(tables, self.sentences, self.addition.language)
+        return dictionary_weight(tables, self.sentences, self.family.languages)
 
     @property
     def method(self) -> Method:
@@ -66,31 +81,26 @@ class Recipe:
 
     @cached_property
     def obstacles(self) -> dict[Direction, str | None]:
-        """Each direction of the data to or from the language, and why it is not trained, if it is not."""
-        pairs = [
-            Direction(own, other)
-            for table in self.tables
-            for own in self._own_codes(table)
-            for other in table.columns
-            if other not in self._own_codes(table)
-        ]
+        """Each direction of the data to or from a language, and why it is not trained, if it is not."""
+        pairs = [pair for table in self.tables for pair in pairs_with(self.languages, table)]
         both_ways = [way for own, other in pairs for way in (Direction(other, own), Direction(own, other))]
         return {direction: self._obstacle(direction) for direction in both_ways}
 
-    @property
+    @cached_property
     def directions(self) -> list[Direction]:
         return [direction for direction, obstacle in self.obstacles.items() if obstacle is None]
 
     @property
     def addable_next(self) -> list[str]:
         """The data's languages that the model cannot write, and that a second `add-language` can add."""
-        own = {code for table in self.tables for code in self._own_codes(table)}
-        targets = (one.target for one in self.obstacles if one.source in own and self.method.freezes)
+        targets = (
+            one.target for one in self.obstacles if one.target not in self._own and self.method.freezes
+        )
         return [code for code in dict.fromkeys(targets) if not self.base.can_write(code)]
 
     @property
     def taught(self) -> list[Direction]:
-        return [Direction(self.addition.language, target) for target in self.addition.teach]
+        return [Direction(source, target) for source in self.languages for target in self.addition.teach]
 
     @property
     def unused(self) -> list[str]:
@@ -102,18 +112,25 @@ class Recipe:
         self._require_possible()
         train, weight = list(self._entries(self.data)), self.dictionary_weight
         train += [
-            entry.with_values(dictionary=True, weight=weight) for entry in self._entries(self.dictionaries)
+            entry.with_values(dictionary=True, weight=weight * entry.weight)
+            for entry in self._entries(self.dictionaries)
         ]
         train += [entry for direction in self.taught for entry in self._teaching(direction)]
         return Spec(models=self._models(), data=Data(train=train))
 
     def _entries(self, readings: Sequence[Reading]) -> Iterator[CorpusSpec]:
+        """Yields an entry for each corpus, and a second where some of its directions get less weight."""
         for reading in readings:
             if directions := self._corpus_directions(reading.table):
                 entry = reading.entry({code for direction in directions for code in direction})
                 if reading.corpus in self.addition.corrections:
                     entry = entry.with_values(corrections=True)
-                yield entry.with_values(directions=list(map(str, directions)))
+                weight = self.family.between_weight(reading.table, directions)
+                lighter = self.family.between(reading.table, directions) if weight < 1 else []
+                if others := [one for one in directions if one not in lighter]:
+                    yield entry.with_values(directions=list(map(str, others)))
+                if lighter:
+                    yield entry.with_values(directions=list(map(str, lighter)), weight=weight)
 
     def _require_possible(self) -> None:
         addition, base = self.addition, self.base
@@ -123,26 +140,39 @@ class Recipe:
                 "Use --method lora or --method finetune."
             )
         if len(base.models) > 1 and not self.method.freezes and not self.improved:
-            has_language = self.previous or (
-                base.can_read(addition.language) and base.can_write(addition.language)
-            )
+            has_language = self.previous or all(map(base.has, addition.languages))
             remedy = self._how_to_improve if has_language else "Use --method derive or --method new."
             raise InputError(
                 f"Fine-tuning would move the anchor from under the other models of {addition.model.name}. "
                 f"{remedy}"
             )
-        if not self.obstacles:
+        if self.previous and (
+            new := [code for code in addition.languages if not (self.previous.has(code) or base.has(code))]
+        ):
+            old = [code for code in addition.languages if self.previous.has(code)]
+            raise InputError(
+                f"{addition.model.name} has {', '.join(old)} already. Improve it with --language {','.join(old)}, "
+                f"or add to it with --language {','.join(new)} --like {old[0]}."
+            )
+        paired = {self._own.get(one.source) for one in self.obstacles}
+        lacking = [code for code in self.languages if code not in paired]
+        # A run that is improved brings data of its own.
+        if lacking and not (self.improved and self.obstacles):
+            names = ", ".join(f'"{code}"' for code in lacking)
             held = "; ".join(
                 f"{table.name} holds {', '.join(table.columns) or 'no text'}" for table in self.tables
             )
             raise InputError(
-                f'The data has no translations to or from "{addition.language}": {held}. '
+                f"The data has no translations to or from {names}: {held}. "
                 "Check --language, or name the files' languages with --languages or --columns."
             )
-        if not self.directions and not self.taught:
-            reasons = "".join(f"\n  {direction}: {reason}" for direction, reason in self.obstacles.items())
+        trained = {self._own.get(code) for one in (*self.directions, *self.taught) for code in one}
+        idle = [code for code in self.family.languages if code not in trained and not self.improved]
+        if idle or not trained:
+            names = ", ".join(idle or self.languages)
+            reasons = "".join(f"\n  {one}: {reason}" for one, reason in self.obstacles.items() if reason)
             raise InputError(
-                f"Nothing can be trained.{reasons}\nGive data that pairs {addition.language} with a language "
+                f"Nothing can be trained for {names}.{reasons}\nGive data that pairs {names} with a language "
                 "that the model has, or use another model."
             )
 
@@ -154,28 +184,42 @@ class Recipe:
             return "To improve it, give that run's anchor itself as MODEL, with --method lora."
         return "To improve it, use --method lora."
 
-    def _own_codes(self, table: Table) -> list[str]:
-        return codes_of(self.addition.language, table)
+    @cached_property
+    def _own(self) -> dict[str, str]:
+        """The data's codes for the languages to learn, each with its language."""
+        return {code: own for table in self.tables for code, own in own_codes(self.languages, table).items()}
 
     def _obstacle(self, direction: Direction) -> str | None:
-        base, language = self.base, self.addition.language
-        into = direction.target in {code for table in self.tables for code in self._own_codes(table)}
+        """A direction trains if one side is learned, and the other is learned too or is served already."""
+        base, sides = self.base, {False: direction.source, True: direction.target}
         is_read = base.can_read(direction.source) or (self.reads_too and base.can_write(direction.source))
-        if into and not is_read:
-            return f"the model does not read {english_name(direction.source)}."
-        if not into and not base.can_write(direction.target):
-            return f"the model does not write {english_name(direction.target)}."
+        served = {False: is_read, True: base.can_write(direction.target)}
+        for into, code in sides.items():
+            if code not in self._own and not served[into]:
+                return f"the model does not {'write' if into else 'read'} {english_name(code)}."
+        refusals = {into: self._refusal(direction, into) for into, code in sides.items() if code in self._own}
+        is_learned = None in refusals.values()
+        return next(
+            (why for into, why in refusals.items() if why and not (is_learned and served[into])), None
+        )
+
+    def _refusal(self, direction: Direction, into: bool) -> str | None:
+        """Why the model does not learn a direction's target (`into`) or its source."""
         if self.improved:
             return self.improved.obstacle(direction, into)
-        # A model of its own takes pt-BR over from one that has pt, but not no from one that has nb.
-        served = best_match(language, (base.writes if into else base.reads) or [])
-        if self.method.freezes and served and (served == language or "-" not in language):
+        if self._had(self._own[direction.target if into else direction.source], into):
             return f"the model has this direction already. {self._how_to_improve}"
         return None
 
+    def _had(self, language: str, into: bool) -> bool:
+        """True if a model that stays frozen writes (`into`) or reads the language."""
+        # A model of its own takes pt-BR over from one that has pt, but not no from one that has nb.
+        served = best_match(language, (self.base.writes if into else self.base.reads) or [])
+        return bool(self.method.freezes and served and (served == language or "-" not in language))
+
     def _corpus_directions(self, table: Table) -> list[Direction]:
-        """Text in the language alone is denoised."""
-        if list(table.columns) == self._own_codes(table):
+        """Text in one of the languages alone is denoised."""
+        if not pairs_with(self.languages, table) and table.columns.keys() <= self._own.keys():
             return [Direction(code, code) for code in table.columns]
         return [direction for direction in self.directions if set(direction) <= table.columns.keys()]
 
@@ -189,8 +233,8 @@ class Recipe:
         entries = []
         for reading in self.data:
             table = reading.table
-            own = self._own_codes(table)
-            pivots = [code for code in table.columns if code not in own and self.base.can_read(code)]
+            own, added = codes_of(direction.source, table), own_codes(self.family.languages, table)
+            pivots = [code for code in table.columns if code not in added and self.base.can_read(code)]
             if own and pivots and not codes_of(direction.target, table):
                 side = machine_side(Direction(pivots[0], direction.target), self.base.teacher)
                 entry = reading.entry({*own, pivots[0]})
@@ -209,7 +253,8 @@ class Recipe:
             return models | {anchor: self._tuned(models[anchor])}
         if self.improved:
             return models
-        name = re.sub(r"\W+", "-", english_name(self.addition.language).lower()).strip("-")
+        first, *more = self.family.languages
+        name = "family" if more else re.sub(r"\W+", "-", english_name(first).lower()).strip("-")
         while name in models:
             name += "-2"
         return models | {name: self._own_model(anchor)}
@@ -226,9 +271,9 @@ class Recipe:
     def _own_model(self, anchor: str) -> ModelSpec:
         addition, sources = self.addition, list(dict.fromkeys(one.source for one in self.directions))
         if self.reads_too:
-            model = ModelSpec(reads=sources, writes=[addition.language])
+            model = ModelSpec(reads=sources, writes=list(self.family.languages))
         else:
-            model = ModelSpec(languages=[addition.language])
+            model = ModelSpec(languages=list(self.family.languages))
         if self.method is Method.new:
             # An own vocabulary brings few sentences to learn from, so it is narrow, whatever its anchor.
             return model.with_values(new=New(width=defaults.NEW_WIDTH))

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Collection, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from couple.adding.holdout import scored
@@ -24,7 +24,7 @@ from couple.spec.schema import RunModel
 from couple.translate.loading import open_translator
 from couple.translate.translator import Decoding, Remarks, Request, Translator
 from langbins.directions import Direction
-from langbins.languages import best_match
+from langbins.languages import best_match, english_name
 from langbins.store import Store
 from langbins.store.cleaning import Cleaning
 from langbins.table import Table
@@ -42,7 +42,7 @@ def finished_result(addition: Addition, run: Run, store: Store, group: ProcessGr
     data, trained = spec.data, Artifact.named(run.path, addition.model.locations).with_own_locations()
     tables = [entry.table for entry in read_corpora(data.valid, store, Cleaning())]
     new = scored(tables, [pattern for corpus in data.train for pattern in corpus.directions or []])
-    before, previous = None, Previous.of(addition.model, addition.language)
+    before, previous = None, Previous.of(addition.model, addition.languages)
     improved = [name for name in previous.manifest.models if trained_parts(spec, name)] if previous else []
     is_unbeaten = False
     if previous and previous.name in improved:
@@ -58,6 +58,8 @@ def finished_result(addition: Addition, run: Run, store: Store, group: ProcessGr
             before = addition.model
     # A test of significance needs every row that it can get.
     rows = None if before else max(spec.training.valid_rows, _SCORED_ROWS)
+    if new and spec.training.valid_total and len(new) * _SCORED_ROWS > spec.training.valid_total:
+        rows = max(spec.training.valid_total // len(new), _ROWS_TO_TELL)
     options = EvaluateOptions(list(map(str, new)), against=[before] if before else [], rows=rows)
     _free_models()
     report = evaluate(trained, tables, options, group, store.root) if new else None
@@ -67,7 +69,9 @@ def finished_result(addition: Addition, run: Run, store: Store, group: ProcessGr
     unscored = [one for one in shared if one not in map(str, new)]
     subject = "The old directions"
     if previous and (
-        unscored or previous.later or any(addition.language not in one.split(":") for one in shared)
+        unscored
+        or previous.later
+        or any(set(addition.languages).isdisjoint(one.split(":")) for one in shared)
     ):
         subject = f"The directions that do not use {_named(improved)}"
     old, verdict = group.on_first(lambda: _compare_old(addition.model, trained, tables, new, alone, subject))
@@ -78,7 +82,24 @@ def finished_result(addition: Addition, run: Run, store: Store, group: ProcessGr
             f" These use {_named(improved)} too, and may have changed: {', '.join(unscored)}. "
             "They have no validation rows, so score them with `couple evaluate --against`."
         )
+    if len(addition.languages) > 1:
+        verdict = f"{_gained(addition.languages, trained)} {verdict}"
     return AddedLanguage(run.path, True, report, old, verdict, bool(improved))
+
+
+def _gained(languages: Sequence[str], trained: Artifact) -> str:
+    """Says which of these languages the run reads and writes."""
+    manifest = trained.manifest()
+    controls = [manifest.learned(name) for name in manifest.models]
+    by_verbs: dict[str, list[str]] = {}
+    for code in languages:
+        verbs = (
+            verb
+            for verb in ("reads", "writes")
+            if any(best_match(code, getattr(each, verb)) for each in controls)
+        )
+        by_verbs.setdefault(" and ".join(verbs), []).append(f"{english_name(code)} ({code})")
+    return " ".join(f"The run {verbs} {', '.join(names)}." for verbs, names in by_verbs.items() if verbs)
 
 
 def _named(models: Sequence[str]) -> str:
@@ -197,8 +218,8 @@ def _old_directions(
     router: Router, languages: Sequence[str], new: Sequence[Direction], improved: Collection[str]
 ) -> list[Direction]:
     """A few directions that the model served, from these languages and without its `improved` models."""
-    written = [code for tokenizer in router.tokenizers.values() for code in tokenizer.control.writes]
-    targets = dict.fromkeys([*languages, "en", "de", "fr", *written])
+    own, *added = (tokenizer.control.writes for tokenizer in router.tokenizers.values())
+    targets = dict.fromkeys([*chain(*added), *languages, "en", "de", "fr", *own])
     candidates = (
         Direction(source, target)
         for target in targets

@@ -79,17 +79,19 @@ def resumed_rounds(
         spec = with_moved_paths(Spec.model_validate(raw), run.path, moved)
         given = load_spec(spec.as_json(given_only=True), settings).as_json(given_only=True)
         resumed.append(replace(each, folder=str(folder.absolute()), spec=given))
-    say(f'{run.path} has begun to learn "{addition.language}", and keeps the plan that it began with.')
+    say(f"{run.path} has begun to learn {addition.named}, and keeps the plan that it began with.")
     return resumed
 
 
 def _options(addition: Addition, base: Base, store: Store) -> dict[str, Any]:
     """What a resume must repeat. The other corpora's text is compared by the round that goes on."""
-    monolingual = [monolingual_reading(each, addition.language, base, store) for each in addition.monolingual]
+    monolingual = [
+        monolingual_reading(each, addition.languages, base, store) for each in addition.monolingual
+    ]
     corpora = {"data": addition.data, "valid": addition.valid, "dictionary": addition.dictionaries}
     corpora |= {"corrections": addition.corrections}
     return {
-        "language": addition.language,
+        "language": ",".join(sorted(addition.languages)),
         "like": addition.like,
         "method": addition.method,
         "teach": ",".join(addition.teach),

@@ -7,15 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from couple.adding.base import Base
-from couple.adding.corpus import Reading, machine_side
+from couple.adding.corpus import Reading, files_of, machine_side
 from couple.adding.dictionary import amount_of_text
+from couple.adding.family import paired_text
+from couple.adding.holdout import scored
 from couple.adding.options import Effort
 from couple.adding.previous import going_on, trained_parts, with_first_teachers
 from couple.adding.recipe import Recipe
+from couple.console import quoted
 from couple.runs.inputs import round_folder
 from couple.runs.run import Run
 from couple.spec import defaults
-from couple.spec.schema import FORMAT_VERSION, Derive, ModelSpec, Spec
+from couple.spec.schema import FORMAT_VERSION, CorpusSpec, Derive, ModelSpec, Spec
 from langbins.corpus import Corpus
 from langbins.directions import Direction
 from langbins.errors import InputError
@@ -23,6 +26,7 @@ from langbins.languages import best_match, english_name
 from langbins.store import Store
 
 _LETTERS_PER_TOKEN = 3.5
+_FEWEST_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -39,12 +43,17 @@ class Round:
     rate_share: float = 1
 
 
-def monolingual_reading(corpus: Corpus, language: str, base: Base, store: Store) -> Reading:
-    """A file that does not name its language is taken to hold the one that is added."""
+def monolingual_reading(corpus: Corpus, languages: Sequence[str], base: Base, store: Store) -> Reading:
+    """A file that does not name its language is taken to hold the one that is added, if only one is."""
     try:
-        reading = Reading.of(corpus, language, base.usual_code, store)
+        reading = Reading.of(corpus, languages, base.usual_code, store)
     except InputError:
-        reading = Reading.of(replace(corpus, languages=(language,)), language, base.usual_code, store)
+        reading = Reading.of(replace(corpus, languages=(languages[0],)), languages, base.usual_code, store)
+        if len(languages) > 1:
+            raise InputError(
+                f"It is not clear which of {', '.join(languages)} {corpus.name} holds. "
+                f"Name its language, as in --monolingual {languages[0]}={quoted(corpus.paths[0])}."
+            ) from None
     columns = reading.table.columns
     if len(columns) > 1:
         raise InputError(f"{corpus.name} holds {', '.join(columns)}. Give translations as --data.")
@@ -70,6 +79,11 @@ class Rounds:
 
     def all(self) -> list[Round]:
         effort, directions, usual = self.recipe.addition.effort, self.recipe.directions, self.usual
+        if self._counts_steps(self.spec):
+            # The data of a family that is improved goes beyond the languages that were named.
+            tables = self.recipe.sentences
+            patterns = {one for corpus in self.spec.data.train for one in corpus.directions or ["*:*"]}
+            directions = scored(tables, list(patterns))
         if not self.monolingual:
             return [self._round(self.run, "the real pairs", self.spec, directions, usual.length[effort])]
         rounds = self._ways_back()
@@ -84,8 +98,11 @@ class Rounds:
 
     @cached_property
     def _helped(self) -> list[Direction]:
-        """For each monolingual corpus, the direction into its language that has the most pairs."""
-        found = []
+        """For each monolingual corpus, the direction into its language that has the most pairs.
+
+        Another added language is its source only if nothing else is.
+        """
+        found, family = [], self.recipe.family.languages
         for table in (reading.table for reading in self.monolingual):
             [language] = table.columns
             into = [one for one in self.recipe.directions if best_match(language, [one.target])]
@@ -95,7 +112,7 @@ class Rounds:
                     f"direction into that language. This run trains {_listed(self.recipe.directions)}: "
                     "leave the file out."
                 )
-            found.append(max(into, key=lambda one: self._real_text([one])))
+            found.append(max(into, key=lambda one: (one.source not in family, self._real_text([one]))))
         return found
 
     def _ways_back(self) -> list[Round]:
@@ -108,10 +125,7 @@ class Rounds:
             models = _models_for(back, models)
         elif not any(base.anchor_can_read(one.source) for one in back):
             models = {name: _without_adapted_encoder(model) for name, model in models.items()}
-        train, valid = (
-            [corpus.with_values(directions=None) for corpus in corpora if not corpus.translate]
-            for corpora in (data.train, data.valid)
-        )
+        train, valid = map(_for_any_direction, (data.train, data.valid))
         data = data.with_values(train=train, valid=valid, directions=list(map(str, back)), routes=[])
         spec, first = (
             _without_stages(self.spec.with_values(models=models, data=data)),
@@ -148,7 +162,7 @@ class Rounds:
             self.spec.training,
         )
         drawn = float(self.usual.made_to_real * real)
-        if not given.steps:
+        if not (given.steps or self._counts_steps(self.spec)):
             repeats = self._usual_epochs(self.spec, real) / (given.epochs or 1)
             drawn = max(drawn, (real + made) / repeats - real)
         return min(float(f"{drawn / made:.2g}"), 1.0) or 1.0
@@ -164,7 +178,10 @@ class Rounds:
     ) -> Round:
         """`length` is a multiple of the default. A length that the user has set stays."""
         given, made, costs = spec.training, self._monolingual_text * translates, (1, 0)
-        if not given.steps:
+        if self._counts_steps(spec):
+            text, added = self._family_length(spec, directions, length, made)
+            spec, costs = spec.with_values(training=given.with_values(**added)), (text, made)
+        elif not given.steps:
             real = self._real_text(directions)
             passes = length * self._usual_epochs(spec, real)
             if made:
@@ -173,7 +190,7 @@ class Rounds:
             epochs = given.epochs or max(round(passes), 1)
             costs = (real + made) * epochs, made
             if length != 1 or made:
-                added: dict[str, Any] = {"epochs": epochs}
+                added = {"epochs": epochs}
                 if not given.epochs and spec.data.valid:
                     added |= defaults.with_default_length(epochs, given.model_fields_set, may_grow=length > 1)
                 if made and not (given.tokens_per_step or given.sentences_per_step):
@@ -183,6 +200,30 @@ class Rounds:
                 spec = spec.with_values(training=given.with_values(**added))
         stored = spec.as_json(given_only=True) | {"format_version": FORMAT_VERSION}
         return Round(str(folder), purpose, stored, *costs, self.usual.going_on_rate)
+
+    def _counts_steps(self, spec: Spec) -> bool:
+        """A family's length is counted in steps, since one epoch over all its directions may be too long."""
+        given = spec.training
+        return len(self.recipe.family.languages) > 1 and not (
+            given.steps or given.epochs or given.sentences_per_step
+        )
+
+    def _family_length(
+        self, spec: Spec, directions: Sequence[Direction], length: float, made: int
+    ) -> tuple[int, dict[str, Any]]:
+        """Returns the text to train on, and the settings. Each language gets the passes that it would alone."""
+        family, tables, given = self.recipe.family, self.recipe.sentences, spec.training
+        drawn = family.drawn_text(tables, directions)
+        count = len(set(family.languages) & {code for one in directions for code in one}) or 1
+        passes = length * self._usual_epochs(spec, drawn // count)
+        text = round(passes * (drawn + (made and self._made_weight * made)))
+        step = given.tokens_per_step or defaults.tokens_per_step(_tokens(drawn))
+        epochs = text / max(sum(paired_text(table, directions) for table in tables) + made, 1)
+        steps = max(_tokens(text) // step, _FEWEST_STEPS)
+        settings = defaults.with_steps(
+            steps, epochs, given.model_fields_set, may_grow=length >= 1 and not made
+        )
+        return text, settings | {"tokens_per_step": step}
 
     def _usual_epochs(self, spec: Spec, text: int) -> int:
         """The default length of a run on so much target text."""
@@ -207,6 +248,16 @@ class Rounds:
 
 def _tokens(text: int) -> int:
     return max(round(text / _LETTERS_PER_TOKEN), 1)
+
+
+def _for_any_direction(corpora: Sequence[CorpusSpec]) -> list[CorpusSpec]:
+    """The corpora of real pairs, each once, without their `directions`."""
+    found: dict[object, CorpusSpec] = {}
+    for corpus in corpora:
+        if not corpus.translate:
+            key = frozenset(files_of(corpus)), corpus.dataset, *(corpus.languages or ())
+            found.setdefault(key, corpus.with_values(directions=None))
+    return list(found.values())
 
 
 def _models_for(back: Sequence[Direction], models: Mapping[str, ModelSpec]) -> dict[str, ModelSpec]:

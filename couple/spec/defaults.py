@@ -89,6 +89,8 @@ ADDING = AddingDefaults(
 ADAPTING_EFFORTS = ("normal", "best")
 # The most of the trained text that dictionaries make up together.
 DICTIONARY_SHARE = 0.2
+# The share of a multi-way corpus's text that goes to the directions between languages that are added together.
+BETWEEN_SHARE = 1 / 3
 
 
 def scratch_recipe(characters: int) -> tuple[dict[str, Any], dict[str, int], float | None]:
@@ -184,6 +186,18 @@ def with_default_length(epochs: int, given: Collection[str], *, may_grow: bool =
         found["average"] = AVERAGED
     if may_grow and "max_epochs" not in given:
         found["max_epochs"] = math.ceil(_MOST_GROWTH * epochs)
+    return found
+
+
+def with_steps(steps: int, epochs: float, given: Collection[str], *, may_grow: bool) -> dict[str, float]:
+    """Like `with_default_length`, for a run of so many `epochs` that its length is given in steps."""
+    found: dict[str, float] = {"steps": steps}
+    if {"valid_steps", "patience"}.isdisjoint(given):
+        found["valid_steps"] = 1 / _MOST_VALIDATIONS
+    if {"average", "save_steps", "patience"}.isdisjoint(given):
+        found |= {"average": AVERAGED, "save_steps": 1 / (2 * _MOST_VALIDATIONS)}
+    if may_grow and "max_epochs" not in given and (most := math.floor(_MOST_GROWTH * epochs)) > epochs:
+        found["max_epochs"] = most
     return found
 
 

@@ -66,14 +66,14 @@ def test_every_form_gives_the_same_entries(
 ):
     rows = [row[::-1] if swapped else row for row in [*filter(None, [header]), *WORDS]]
     path = write(tmp_path / name, rows, separator, encoding)
-    read = store.table(with_languages(Corpus(path), "cs", sentences, store), Cleaning())
+    read = store.table(with_languages(Corpus(path), ["cs"], sentences, store), Cleaning())
     assert list(zip(read.columns["en"], read.columns["cs"], strict=True)) == WORDS
 
 
 def test_columns_that_cannot_be_told_apart_are_refused(tmp_path, store, sentences):
     path = write(tmp_path / "words.tsv", [("hotel", "hotel"), ("taxi", "taxi"), ("radio", "radio")])
     with pytest.raises(InputError, match=r"which column of words.tsv holds Czech.*first line"):
-        with_languages(Corpus(path), "cs", sentences, store)
+        with_languages(Corpus(path), ["cs"], sentences, store)
 
 
 def test_the_ligurian_dictionary_is_read_whole_and_keeps_its_weight(real_data, store):
@@ -81,11 +81,11 @@ def test_the_ligurian_dictionary_is_read_whole_and_keeps_its_weight(real_data, s
     pairs = [
         store.table(Corpus(files={code: folder / f"train.{code}" for code in ("en", "lij")}), Cleaning())
     ]
-    corpus = with_languages(Corpus(folder / "words.tsv"), "lij", pairs, store)
+    corpus = with_languages(Corpus(folder / "words.tsv"), ["lij"], pairs, store)
     words = store.table(corpus, Cleaning())
     assert (corpus.languages, len(words)) == (("en", "lij"), 4031)
     assert is_word_list(words) and not is_word_list(pairs[0])
-    assert dictionary_weight([words], pairs, "lij") == 1
+    assert dictionary_weight([words], pairs, ["lij"]) == 1
 
 
 def test_it_keeps_every_entry_is_not_validated_on_and_does_not_drown_the_sentences(tmp_path, livonian):
@@ -152,5 +152,5 @@ def test_an_aligned_file_that_languages_leaves_out_is_not_in_the_spec(tmp_path):
 )
 def test_a_linguists_dictionary_needs_no_option(tmp_path, store, sentences, name, entry, around):
     path = write(tmp_path / name, [[around.format("".join(entry.format(*pair) for pair in WORDS))]])
-    read = store.table(with_languages(Corpus(path), "cs", sentences, store), Cleaning())
+    read = store.table(with_languages(Corpus(path), ["cs"], sentences, store), Cleaning())
     assert list(zip(read.columns["en"], read.columns["cs"], strict=True)) == WORDS
