@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -127,8 +127,8 @@ class Table:
     notes: list[Note]
     # The cleaning rules that were made for sentences spare a dictionary.
     is_dictionary: bool = False
-    # Which rows a correction replaces, if there are corrections.
-    replaced: np.ndarray | None = None
+    # By language: which texts a correction replaces, if there are corrections.
+    replaced: Mapping[str, np.ndarray] | None = None
     # For `evaluate --by`: each row's value in that column.
     groups: Sequence[str] = ()
 

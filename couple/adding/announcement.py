@@ -23,6 +23,8 @@ def announce(recipe: Recipe, run: Run, rounds: Sequence[Round]) -> None:
             warn("The run that trained it is not at hand, so only the data that is given here is used.")
     else:
         say(f"Adding {addition.named} to {addition.model.name} by the method {recipe.method}.")
+    if relative := recipe.relative:
+        say(f'It starts from "{relative.name}", which has {addition.like} and stays as it is.')
     say(f"It trains {directions}.")
     for number, each in enumerate(rounds if len(rounds) > 1 else [], 1):
         say(f"  round {number}: {each.purpose}")

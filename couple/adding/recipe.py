@@ -12,7 +12,7 @@ from couple.adding.family import Family
 from couple.adding.options import Addition, Method
 from couple.adding.previous import Previous
 from couple.spec import defaults
-from couple.spec.schema import CorpusSpec, Data, Derive, ModelSpec, New, Spec
+from couple.spec.schema import Clean, CorpusSpec, Data, Derive, ModelSpec, New, Spec
 from langbins.directions import Direction
 from langbins.errors import InputError
 from langbins.languages import best_match, english_name
@@ -80,6 +80,19 @@ class Recipe:
         return not self.improved and self.method is not Method.new and self.base.couples
 
     @cached_property
+    def relative(self) -> Previous | None:
+        """The added model that has the language of `like`, from which a derived model starts."""
+        like = self.addition.like
+        found = Previous.of(self.addition.model, [like]) if like and self.adds_a_tag else None
+        if not (found and self.method is Method.derive) or found.name == next(iter(self.base.models)):
+            return None
+        return (
+            found
+            if found.method.freezes and not best_match(like or "", self.base.anchor_reads or [])
+            else None
+        )
+
+    @cached_property
     def obstacles(self) -> dict[Direction, str | None]:
         """Each direction of the data to or from a language, and why it is not trained, if it is not."""
         pairs = [pair for table in self.tables for pair in pairs_with(self.languages, table)]
@@ -116,7 +129,11 @@ class Recipe:
             for entry in self._entries(self.dictionaries)
         ]
         train += [entry for direction in self.taught for entry in self._teaching(direction)]
-        return Spec(models=self._models(), data=Data(train=train))
+        data = Data(train=train)
+        if len(self.family.languages) > 1:
+            # A validation sentence is given away by its translation into a related language too.
+            data = data.with_values(clean=Clean(overlap="rows"))
+        return Spec(models=self._models(), data=data)
 
     def _entries(self, readings: Sequence[Reading]) -> Iterator[CorpusSpec]:
         """Yields an entry for each corpus, and a second where some of its directions get less weight."""
@@ -151,8 +168,8 @@ class Recipe:
         ):
             old = [code for code in addition.languages if self.previous.has(code)]
             raise InputError(
-                f"{addition.model.name} has {', '.join(old)} already. Improve it with --language {','.join(old)}, "
-                f"or add to it with --language {','.join(new)} --like {old[0]}."
+                f"{addition.model.name} has {', '.join(old)} already. Improve it with --language "
+                f"{','.join(old)}, or add to it with --language {','.join(new)} --like {old[0]}."
             )
         paired = {self._own.get(one.source) for one in self.obstacles}
         lacking = [code for code in self.languages if code not in paired]
@@ -277,6 +294,12 @@ class Recipe:
         if self.method is Method.new:
             # An own vocabulary brings few sentences to learn from, so it is narrow, whatever its anchor.
             return model.with_values(new=New(width=defaults.NEW_WIDTH))
-        adapts = addition.effort in defaults.ADAPTING_EFFORTS and any(map(self.base.anchor_can_read, sources))
-        derive = Derive.model_validate({"from": anchor}).with_values(like=addition.like, adapt_encoder=adapts)
+        body, adapts = anchor, addition.effort in defaults.ADAPTING_EFFORTS
+        if relative := self.relative:
+            # It starts as the relative's model is. One with a network of its own becomes the body.
+            config = relative.manifest.models[relative.name]
+            body = config.body or relative.name
+            adapts = adapts or config.adapts_encoder
+        adapts = adapts and body == anchor and any(map(self.base.anchor_can_read, sources))
+        derive = Derive.model_validate({"from": body}).with_values(like=addition.like, adapt_encoder=adapts)
         return model.with_values(derive=derive)

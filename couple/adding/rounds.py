@@ -211,7 +211,7 @@ class Rounds:
     def _family_length(
         self, spec: Spec, directions: Sequence[Direction], length: float, made: int
     ) -> tuple[int, dict[str, Any]]:
-        """Returns the text to train on, and the settings. Each language gets the passes that it would alone."""
+        """Returns the text to train on, and the settings. Each language gets its usual passes."""
         family, tables, given = self.recipe.family, self.recipe.sentences, spec.training
         drawn = family.drawn_text(tables, directions)
         count = len(set(family.languages) & {code for one in directions for code in one}) or 1

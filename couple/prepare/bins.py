@@ -31,7 +31,7 @@ class Binner:
         self._store, self._tokens = store, cache(store.tokens)
         self._spelling, self._words = cache(spelling_of), cache(Words)
         self._bins: dict[tuple[Direction, Route, tuple[Entry, ...]], Bin] = {}
-        self.drops: list[Drop] = [drop for entry in train for drop in entry.table.skipped]
+        self.drops: list[Drop] = list(dict.fromkeys(drop for entry in train for drop in entry.table.skipped))
         # Directions that were asked for and are not trained, with the reason.
         self.skipped: dict[Direction, str] = {}
 

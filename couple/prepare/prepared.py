@@ -13,6 +13,7 @@ from couple.devices.precision import Precision
 from couple.distributed.group import ProcessGroup
 from couple.evaluation.references import References
 from couple.models.build.context import Sizes
+from couple.models.build.relatives import relative_of, start_from
 from couple.models.build.system import SystemBuilder
 from couple.models.build.texts import Texts
 from couple.models.encoder_cache import EncoderCache
@@ -232,7 +233,16 @@ def prepare(
     _note_stretch(prepared)
     if not (saved or weightless):
         start_from_alignments(system, prepared.bins, _fresh_vocabularies(prepared))
+        _start_from_relatives(spec, system)
     return prepared
+
+
+def _start_from_relatives(spec: Spec, system: System) -> None:
+    """It follows the aligned start, which so remains only for the pieces that a relative lacks."""
+    for name, model in spec.models.items():
+        if relative := relative_of(name, spec, system.router.manifest.models):
+            assert model.derive and model.derive.like
+            start_from(system.models[relative], system.models[name], model.derive.like)
 
 
 def _fresh_vocabularies(prepared: Prepared) -> list[str]:

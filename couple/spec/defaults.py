@@ -89,7 +89,7 @@ ADDING = AddingDefaults(
 ADAPTING_EFFORTS = ("normal", "best")
 # The most of the trained text that dictionaries make up together.
 DICTIONARY_SHARE = 0.2
-# The share of a multi-way corpus's text that goes to the directions between languages that are added together.
+# The share of a multi-way corpus's text for the directions between languages that are added together.
 BETWEEN_SHARE = 1 / 3
 
 

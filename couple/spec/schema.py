@@ -174,12 +174,19 @@ class Clean(Section):
     normalise: bool = True
     empty: bool = True
     duplicates: bool = True
-    overlap: bool = True
+    overlap: bool | Literal["rows"] = True
     max_ratio: Annotated[float, Field(ge=1)] | None = 4.0
     max_characters: Count | None = 4000
     max_lost: Annotated[float, Field(ge=0, le=1)] | None = 0.01
     marked: bool = True
     mends: str | None = None
+
+    @field_validator("overlap", mode="before")
+    @classmethod
+    def _known(cls, value: Any) -> Any:
+        if not isinstance(value, bool) and value != "rows":
+            raise ValueError('It must be true, false or "rows".')
+        return value
 
     @field_validator(
         "max_ratio", "max_characters", "max_lost", mode="before", json_schema_input_type=bool | float | None

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -31,7 +32,8 @@ class Cleaning:
     normalise: bool = True
     empty: bool = True
     duplicates: bool = True
-    overlap: bool = True
+    # With "rows", a text in any of a row's languages drops it from every direction.
+    overlap: bool | Literal["rows"] = True
     max_ratio: float | None = 4.0
     max_characters: int | None = 4000
     marked: bool = True
@@ -100,7 +102,9 @@ def _rules(
     source, target = (table.columns[language] for language in direction)
     paired = source.present & target.present
     if table.replaced is not None:
-        yield "replaced by a correction", ~table.replaced
+        # A machine-made side came later, and may be the translation of any text of its row.
+        sides = direction if set(direction) <= table.replaced.keys() else table.replaced
+        yield "replaced by a correction", ~np.any([table.replaced[code] for code in sides], axis=0)
     if cleaning.empty:
         yield "empty side", paired
     if cleaning.max_characters is not None and not table.is_dictionary:
@@ -111,7 +115,10 @@ def _rules(
         narrower = np.minimum(source.widths, target.widths).clip(SHORT_WIDTH)
         yield f"length ratio over {cleaning.max_ratio:g}", ~paired | (wider <= cleaning.max_ratio * narrower)
     if cleaning.overlap and held_out:
-        seen = [_held_out(table, language, held_out) for language in set(direction)]
+        languages = (
+            table.columns if cleaning.overlap == "rows" and not table.is_dictionary else set(direction)
+        )
+        seen = [_held_out(table, language, held_out) for language in languages]
         # A word has several translations, and one of them does not give the others away.
         overlaps = np.all(seen, axis=0) if table.is_dictionary else np.any(seen, axis=0)
         yield "overlap with validation data", ~overlaps

@@ -16,10 +16,10 @@ Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def with_replaced(table: Table, corrections: Sequence[Table]) -> Table:
-    """Marks each row that shares one side, but not both, with a correction. The last correction counts."""
+    """Marks each text that a correction changes, which shares its other side. The last one counts."""
     if not corrections:
         return table
-    replaced = np.zeros(len(table), bool)
+    replaced = {code: np.zeros(len(table), bool) for code in table.columns}
     for languages in combinations(table.columns, 2):
         sources, targets, kept = set[int](), set[int](), set[tuple[int, int]]()
         for other in reversed(corrections):
@@ -30,11 +30,9 @@ def with_replaced(table: Table, corrections: Sequence[Table]) -> Table:
                 sources.add(source)
                 targets.add(target)
         rows, left, right = _pairs(table, languages)
-        shared = np.isin(left, np.fromiter(sources, np.uint64)) | np.isin(
-            right, np.fromiter(targets, np.uint64)
-        )
-        for at in np.flatnonzero(shared):
-            replaced[rows[at]] |= (int(left[at]), int(right[at])) not in kept
+        for changed, side, known in zip(languages, (right, left), (targets, sources), strict=True):
+            for at in np.flatnonzero(np.isin(side, np.fromiter(known, np.uint64))):
+                replaced[changed][rows[at]] |= (int(left[at]), int(right[at])) not in kept
     return replace(table, replaced=replaced)
 
 

@@ -1,9 +1,12 @@
 """The config of a model that `derive`s from a frozen body."""
 
+from collections.abc import Mapping
+
 from couple.families.control import Ids
 from couple.models.build.context import MACHINE_TAG, BuildContext, Configured
 from couple.models.build.own_vocabulary import language_tag, learn_vocabulary, own_control_tokens
 from couple.models.build.pretrained import tag_like
+from couple.models.build.relatives import relative_of, with_pieces_of
 from couple.models.config import ModelConfig
 from couple.models.framing import ModelTokenizer
 from couple.spec import defaults
@@ -11,7 +14,9 @@ from couple.spec.schema import Derive
 from langbins.languages import best_match
 
 
-def configure_derived(context: BuildContext, derive: Derive, body: Configured) -> Configured:
+def configure_derived(context: BuildContext, derive: Derive, earlier: Mapping[str, Configured]) -> Configured:
+    body, configs = earlier[derive.from_], {name: each.config for name, each in earlier.items()}
+    relative = configs.get(relative_of(context.name, context.whole, configs) or "")
     base = body.config.control
     if base.source_as == "text":
         raise context.error(f'"{derive.from_}" is decoder-only, so nothing can derive from it. Fine-tune it.')
@@ -22,7 +27,7 @@ def configure_derived(context: BuildContext, derive: Derive, body: Configured) -
     default = [code for code in context.unclaimed() if not best_match(code, base.languages)]
     reads, writes = context.languages(default, default)
     opening = body.assets.family.source_opening(body.assets.network_config(), body.assets.tokenizer)
-    start, origin, tags_sources = _tag_place(context, derive, body)
+    start, origin, tags_sources = _tag_place(context, None if relative else derive.like, body)
 
     # The body's other control ids and its prompts are borrowed token for token, with their embeddings.
     requests = _body_requests(context, body)
@@ -33,8 +38,11 @@ def configure_derived(context: BuildContext, derive: Derive, body: Configured) -
     controls |= {tag: origin for named in varieties.values() for tag in named.values()}
     controls |= {f"<body:{index}>": [index] for index in borrowed}
     characters = context.texts.characters([*reads, *writes])
-    size = derive.vocab_size or defaults.vocabulary_size(characters, derived=True)
+    # A relative brings many pieces, so only the text's commoner ones are added to them.
+    size = derive.vocab_size or defaults.vocabulary_size(characters, derived=not relative)
     recipe = learn_vocabulary(context, size, [*reads, *writes], controls)
+    if relative:
+        recipe = with_pieces_of(relative, recipe)
     assets = body.assets.as_body().changed(recipe)
     tokenizer = assets.tokenizer
 
@@ -60,22 +68,23 @@ def configure_derived(context: BuildContext, derive: Derive, body: Configured) -
         vocabulary=(recipe,),
         tags=tags,
         control=control,
+        lora_rank=relative.lora_rank if relative else None,
         adapts_encoder=derive.adapt_encoder,
     )
     return Configured(config, assets, derive.with_values(vocab_size=size))
 
 
-def _tag_place(context: BuildContext, derive: Derive, body: Configured) -> tuple[Ids, list[int], bool]:
+def _tag_place(context: BuildContext, like: str | None, body: Configured) -> tuple[Ids, list[int], bool]:
     """The decoder's ids before a tag, the ids that a tag starts from, and whether sources have one."""
     family, config = body.assets.family, body.config
     if config.has_own_vocabulary:
         # Only the tags of the languages that it writes were ever trained.
         written = {language: config.tags[language] for language in config.control.writes}
-        return (), tag_like(context, body.assets.tokenizer, written, derive.like), False
+        return (), tag_like(context, body.assets.tokenizer, written, like), False
     tags = {**family.tags(body.assets.tokenizer), **config.tags} if family.tags_name == "each side" else {}
     start, origin = (
         family.decoder_opening(body.assets.network_config()),
-        tag_like(context, body.assets.tokenizer, tags, derive.like),
+        tag_like(context, body.assets.tokenizer, tags, like),
     )
     return (start, origin, True) if tags else (start[:-1], [start[-1]], False)
 

@@ -94,7 +94,7 @@ class SystemBuilder:
                 raise context.error(
                     f'"{spec.derive.from_}" is encoder-only. Derive from a model that writes.'
                 )
-            return configure_derived(context, spec.derive, self.configured[spec.derive.from_])
+            return configure_derived(context, spec.derive, self.configured)
         if isinstance(spec.from_, RunModel):
             for model in self._built().values():
                 model.pin_source()

@@ -15,12 +15,12 @@ def test_the_last_correction_of_either_side_replaces_the_other_rows(tmp_path):
     first = table("first", "et,en", "koerad,dog", "lehm,cow", "lind,bird", ",fish")
     second = table("second", "en,et,fi", "dog,koeri,", "dog,koer,", "fish,,kala")
     marked = [with_replaced(each, [first, second]) for each in (old, first, second)]
-    assert [each.replaced.tolist() for each in marked] == [
-        [True, True, False, False],
-        [True, False, False, False],
-        [True, False, False],
+    texts = [
+        [each.columns[code][row] for code, rows in each.replaced.items() for row in rows.nonzero()[0]]
+        for each in marked
     ]
-    # The wrong text trains no other direction of its row either.
+    assert texts == [["horse", "kass"], ["koerad", "dog"], ["dog", "koeri"]]
+    # The wrong text trains no other direction of its row either, but the row's other texts do.
     [kept] = select(marked[:1], Direction("de", "et"), Cleaning())
-    assert kept.rows.tolist() == [2, 3]
-    assert [(drop.reason, drop.count) for drop in kept.drops] == [("replaced by a correction", 2)]
+    assert kept.rows.tolist() == [1, 2, 3]
+    assert [(drop.reason, drop.count) for drop in kept.drops] == [("replaced by a correction", 1)]
