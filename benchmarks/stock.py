@@ -9,7 +9,7 @@ from statistics import median
 import torch
 from transformers.modeling_outputs import BaseModelOutput
 
-from couple.decoding.steppers import length_cap
+from couple.decoding.outputs import length_cap
 from couple.models.batch import padded
 from couple.models.framing import Framing
 from couple.models.restore import restore

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from couple.console import say
-from couple.decoding.search import Output
+from couple.decoding.outputs import Output
 from couple.distributed.group import ProcessGroup
 from couple.exports import routes
 from couple.exports.ctranslate import write_ctranslate2

@@ -1,56 +1,77 @@
-"""A decoder's keys and values, changed in place.
+"""A decoder's keys and values, which the beams of a row share.
 
-transformers copies all of them to append a token, and again to reorder the beams. On a CPU, that slows
-large batches.
+transformers holds a copy of the source's for each beam, and copies the target's whenever beams change places.
+Here a row has one list of all that any of its beams has written. Its beams query that list together, and a
+mask shows each only its own ancestors. So reordering the beams moves the mask and nothing else.
 """
 
-from typing import Any
+import math
+from collections.abc import Sequence
 
 import torch
-from torch import Tensor, arange, nn
-from transformers import Cache
-from transformers.cache_utils import DynamicLayer
+from torch import Tensor, nn
 
-_SPARE_TOKENS = 16
+_SPARE_STEPS = 16
 
 
-def keep_beams(cache: Cache, beams: Tensor, device: torch.device, alike: int = 1) -> None:
-    """Reorders the cache by `beams`, which lie on the host. Each run of `alike` beams holds the same."""
-    moved = (beams // alike != arange(len(beams)) // alike).nonzero()[:, 0]
-    beams, moved = beams.to(device), moved.to(device)
-    for index, layer in enumerate(cache.layers):
-        if type(layer) is DynamicLayer and layer.get_seq_length():
-            layer = cache.layers[index] = _Layer(layer.keys, layer.values)
-        if isinstance(layer, _Layer):
-            layer.keep(beams, moved)
-        else:
-            layer.reorder_cache(beams)
+class BeamCache:
+    """Holds keys and values as (layers, 2, rows, heads, slots, size). Other states are (beams, width)."""
 
+    def __init__(self, source: Sequence[Tensor], real: Tensor, heads: int, scale: float) -> None:
+        """`source` has each layer's keys and values, as (rows, tokens, width). `real` marks its tokens."""
+        self.heads, self.scale = heads, scale
+        split = [states.unflatten(2, (heads, -1)).transpose(1, 2) for states in source]
+        self._source = torch.stack(split).unflatten(0, (-1, 2))
+        self._written = self._source[..., :0, :]
+        self._padding = torch.where(real.bool(), 0.0, -math.inf)[:, None, None].to(self._source)
+        # What is added to the scores, (rows, 1, beams, slots): 0 for a beam's ancestors.
+        self._mask = self._padding[..., :0]
+        # The position in the target of each slot's token.
+        self.positions = real.new_zeros(0, dtype=torch.long)
 
-class _Layer(DynamicLayer):
-    """A layer whose keys and values (beams, heads, tokens, size) are views of buffers with room to grow."""
+    def open(self, position: int) -> None:
+        """Gives each beam a slot for its token at this position."""
+        rows, _, beams, used = self._mask.shape
+        if used + beams > self._written.shape[4]:
+            old, slots = self._written[..., :used, :], used * 3 // 2 + _SPARE_STEPS * beams
+            self._written = old.new_empty(*old.shape[:4], slots, old.shape[5])
+            self._written[..., :used, :] = old
+        own = self._mask.new_full((beams, beams), -math.inf).fill_diagonal_(0)
+        self._mask = self._scores = torch.cat([self._mask, own.expand(rows, 1, -1, -1)], 3)
+        self.positions = nn.functional.pad(self.positions, (0, beams), value=position)
+        self._slots = self._written[..., used : used + beams, :].transpose(3, 4).flatten(0, 1).unbind()
+        self._target_layers = self._written[..., : used + beams, :].flatten(0, 1).unbind()
+        self._source_layers = self._source.flatten(0, 1).unbind()
 
-    def __init__(self, keys: Tensor, values: Tensor) -> None:
-        super().__init__()
-        self.lazy_initialization(keys, values)
-        self.keys, self.values = self._buffers = keys, values
+    def bias(self, by_slot: Tensor) -> None:
+        """Adds (heads, slots) to this position's scores on the target."""
+        self._scores = self._mask + by_slot[:, None].to(self._mask)
 
-    def update(self, keys: Tensor, values: Tensor, *_args: Any, **_options: Any) -> tuple[Tensor, Tensor]:
-        used, count = self.get_seq_length(), keys.shape[2]
-        if used + count > self._buffers[0].shape[2]:
-            room = (0, 0, 0, count + _SPARE_TOKENS)
-            self._buffers = nn.functional.pad(self.keys, room), nn.functional.pad(self.values, room)
-        self.keys, self.values = (buffer[: len(keys), :, : used + count] for buffer in self._buffers)
-        self.keys[:, :, used:], self.values[:, :, used:] = keys, values
-        return self.keys, self.values
+    def attend_to_target(self, layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        own = slice(2 * layer, 2 * layer + 2)
+        for slots, states in zip(self._slots[own], (key, value), strict=True):
+            slots.copy_(states.view_as(slots))
+        return self._attend(query, self._target_layers[own], self._scores)
 
-    def keep(self, beams: Tensor, moved: Tensor) -> None:
-        """Reorders the beams, and copies only those at the places `moved`."""
-        if len(beams) > len(self.keys):
-            self.reorder_cache(beams)
-            self._buffers = self.keys, self.values
-            return
-        if len(moved):
-            for states in (self.keys, self.values):
-                states.index_copy_(0, moved, states.index_select(0, beams[moved]))
-        self.keys, self.values = self.keys[: len(beams)], self.values[: len(beams)]
+    def attend_to_source(self, layer: int, query: Tensor) -> Tensor:
+        return self._attend(query, self._source_layers[2 * layer : 2 * layer + 2], self._padding)
+
+    def _attend(self, query: Tensor, states: Sequence[Tensor], mask: Tensor) -> Tensor:
+        keys, values = states
+        queries = query.view(len(keys), -1, self.heads, keys.shape[3]).transpose(1, 2)
+        mixed = nn.functional.scaled_dot_product_attention(queries, keys, values, mask, scale=self.scale)
+        return mixed.transpose(1, 2).reshape(query.shape)
+
+    def keep(self, beams: Tensor) -> None:
+        """Goes on with these beams, as `Stepper.keep` does. Only rows that change their place are copied."""
+        device, (before, _, width, used) = self._mask.device, self._mask.shape
+        self._mask = self._mask.flatten(0, 2)[beams.to(device)][:, None]
+        rows = beams[:, 0] // width
+        if len(places := (rows != torch.arange(len(rows))).nonzero()[:, 0]):
+            places, moved = torch.stack([places, rows[places]]).to(device)
+            for states in (self._source, self._written[..., :used, :]):
+                states[:, :, places] = states[:, :, moved]
+            self._padding[places] = self._padding[moved]
+        if len(rows) < before:
+            self._source, self._written = self._source[:, :, : len(rows)], self._written[:, :, : len(rows)]
+            self._padding = self._padding[: len(rows)]

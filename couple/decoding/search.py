@@ -9,11 +9,13 @@ for a GPU once a token.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import torch
 from torch import Tensor
+
+from couple.decoding.outputs import Output, best_of, finished
 
 _BLOCK = 64
 
@@ -30,18 +32,6 @@ class Search:
     other_ends: tuple[int, ...] = ()
     # The length of the n-grams that a hypothesis may hold only once, or 0.
     unrepeated: int = 0
-
-
-@dataclass(frozen=True)
-class Output:
-    """Token ids without the prefix or the end token. `cut` says that they reached their cap unended."""
-
-    ids: list[int]
-    cut: bool
-    # The mean log-probability a token, the end token included.
-    score: float = field(default=0.0, compare=False)
-    # The other hypotheses that ended, best first.
-    others: Sequence["Output"] = field(default=(), compare=False)
 
 
 class Stepper(Protocol):
@@ -120,15 +110,6 @@ def _compacted(is_going: Tensor) -> Tensor:
     order, holes = torch.arange(len(rows)), (~is_going[: len(rows)]).nonzero()[:, 0]
     order[holes] = rows[len(rows) - len(holes) :]
     return order
-
-
-def finished(ids: list[int], ends: Sequence[int], score: float) -> Output:
-    return Output(ids[:-1], False, score) if ids and ids[-1] in ends else Output(ids, True, score)
-
-
-def best_of(outputs: Sequence[Output]) -> Output:
-    """The first output, with the rest as its `others`. Logits that are not finite leave none."""
-    return replace(outputs[0], others=outputs[1:]) if outputs else Output([], cut=True)
 
 
 def _candidates(log_probs: Tensor, running: Tensor, beams: int) -> tuple[Tensor, Tensor, Tensor]:

@@ -4,7 +4,6 @@ The model's `generation_config` is never read, so what a hub author put there ha
 """
 
 import inspect
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -14,17 +13,9 @@ from torch import Tensor
 from transformers import Cache, PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
-from couple.decoding.beam_cache import keep_beams
-from couple.decoding.search import Output, Search, beam_search
-
-
-def length_cap(source_tokens: int, ratio: float = 1.0) -> int:
-    """The most new tokens that an output may have, its end token included.
-
-    `ratio` is how many target tokens to expect for each source token: above 1 where the target
-    vocabulary is byte-level or fits its language badly, and the source vocabulary is compact.
-    """
-    return math.ceil(3 * ratio * source_tokens) + 16
+from couple.decoding.outputs import Output
+from couple.decoding.search import Search, beam_search
+from couple.decoding.tuned import tuned_stepper
 
 
 def decode(
@@ -42,7 +33,8 @@ def decode(
     caps = [min(cap, _room(net, len(prefix))) for cap in caps]
     start = torch.tensor([list(prefix)], device=memory.device).expand(len(caps), -1)
     with _evaluating(net):
-        return beam_search(_Decoder(net, memory, mask), start, caps, search)
+        tuned = tuned_stepper(net, memory, mask, len(prefix) + max(caps, default=0))
+        return beam_search(tuned or _Decoder(net, memory, mask), start, caps, search)
 
 
 def continue_prompts(
@@ -99,7 +91,7 @@ def _evaluating(net: PreTrainedModel) -> Iterator[None]:
 
 
 class _Decoder:
-    """An encoder-decoder model's decoder, with the cache of the beams that it is writing."""
+    """An encoder-decoder model's stock decoder, with the cache of the beams that it is writing."""
 
     def __init__(self, net: PreTrainedModel, memory: Tensor, mask: Tensor) -> None:
         self.net, self.memory, self.mask = net, memory, mask
@@ -118,13 +110,13 @@ class _Decoder:
         return output.logits[:, -1]
 
     def keep(self, beams: Tensor) -> None:
-        device = self.mask.device
-        keep_beams(self.cache.self_attention_cache, beams.flatten(), device)
+        kept = beams.flatten().to(self.mask.device)
+        self.cache.self_attention_cache.reorder_cache(kept)
         # The beams of a row share their source, so their order does not matter to the cross-attention.
         if beams.shape != self.shape:
-            keep_beams(self.cache.cross_attention_cache, beams.flatten(), device, alike=self.shape[1])
+            self.cache.cross_attention_cache.reorder_cache(kept)
             self.shape = beams.shape
-            self.mask = self.mask[beams.flatten()]
+            self.mask = self.mask[kept]
             # Its keys and values are cached by now, so only its shape is read.
             self.memory = self.memory[:1].expand(beams.numel(), -1, -1)
 

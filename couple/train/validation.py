@@ -58,8 +58,8 @@ class _StoppableEngine(TorchEngine):
     def generate(
         self, framing: Framing, sources: Sequence[np.ndarray], caps: Sequence[int], beams: int
     ) -> list[Output]:
-        decoder = self.system.models[framing.route.decoder].writer.stack
-        with suppress(Interrupted), decoder.register_forward_pre_hook(self._give_up):
+        head = self.system.models[framing.route.decoder].net.get_output_embeddings()
+        with suppress(Interrupted), head.register_forward_pre_hook(self._give_up):
             self._give_up()
             return super().generate(framing, sources, caps, beams)
         return [Output([], cut=False) for _ in sources]

@@ -10,8 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from couple.decoding.constraint import Constraint
-from couple.decoding.search import Output
-from couple.decoding.steppers import length_cap
+from couple.decoding.outputs import Output, length_cap
 from couple.distributed.group import ProcessGroup
 from couple.models.framing import Framing
 from couple.models.routing import Router

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from couple.console import warn
-from couple.decoding.search import Output, best_of, finished
+from couple.decoding.outputs import Output, best_of, finished
 from couple.devices.precision import Precision
 from couple.families.control import SourceAs
 from couple.models.framing import Framing

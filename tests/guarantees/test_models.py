@@ -10,7 +10,7 @@ import transformers as hf
 from safetensors.torch import load_file, save_file
 
 import couple
-from couple.decoding.steppers import length_cap
+from couple.decoding.outputs import length_cap
 from couple.models.build.system import plain_system
 from couple.spec.schema import ModelSpec
 from couple.translate.engine import TorchEngine

@@ -2,9 +2,8 @@ import math
 
 import pytest
 import torch
-from transformers import DynamicCache
 
-from couple.decoding.beam_cache import keep_beams
+from couple.decoding.beam_cache import BeamCache
 from couple.decoding.search import Output, Search, beam_search
 
 END = 0
@@ -108,7 +107,9 @@ def test_the_host_reads_only_each_tokens_best_candidates_from_the_device():
 
 def test_reordering_a_cache_reads_nothing_from_its_device():
     """A tensor on the meta device has no values to read."""
-    cache, states = DynamicCache(), torch.empty(4, 2, 3, 8, device="meta")
-    cache.update(states, states, 0)
-    keep_beams(cache, torch.tensor([3, 1]), states.device)
-    assert cache.layers[0].keys.shape == (2, 2, 3, 8)
+    source, states = torch.empty(4, 3, 16, device="meta"), torch.empty(4, 16, device="meta")
+    cache = BeamCache([source, source], source[:, :, 0], heads=2, scale=1.0)
+    for position, beams in enumerate([[[0, 0], [3, 3]], [[3, 2]]]):
+        cache.open(position)
+        assert cache.attend_to_target(0, states, states, states).shape == (4, 16)
+        cache.keep(torch.tensor(beams))

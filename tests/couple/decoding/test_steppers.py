@@ -9,8 +9,9 @@ from peft import LoraConfig, inject_adapter_in_model
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, GenerationConfig
 from transformers.modeling_outputs import BaseModelOutput
 
-from couple.decoding.search import Output, Search
-from couple.decoding.steppers import continue_prompts, decode, length_cap
+from couple.decoding.outputs import Output, length_cap
+from couple.decoding.search import Search
+from couple.decoding.steppers import continue_prompts, decode
 
 PAD, END, START, TAG = 1, 2, 0, 5
 WIDTH, VOCABULARY, POSITIONS = 16, 40, 32
@@ -128,6 +129,20 @@ def test_outputs_that_outgrow_the_room_in_the_cache_equal_generate(beams):
     outputs = ours(net, rows, caps, search)
     assert [len(output.ids) for output in outputs] == caps
     assert outputs == stock_rows(net, rows, caps, search)
+
+
+@pytest.mark.parametrize("half", [False, True])
+@pytest.mark.parametrize("family", ["m2m_100", "t5"])
+def test_the_tuned_steppers_score_as_the_stock_layers_do(family, half, monkeypatch):
+    def scores():
+        with torch.autocast("cpu", enabled=half):
+            outputs = ours(network(family), sources(family), [3] * 8, Search(3, END, PAD))
+        return [output.score for output in outputs]
+
+    with network(family).get_decoder().register_forward_pre_hook(lambda *_: pytest.fail("stock layers")):
+        tuned = scores()
+    monkeypatch.setenv("COUPLE_STOCK_LAYERS", "1")
+    assert tuned == pytest.approx(scores(), abs=0.1 if half else 1e-4)
 
 
 def test_one_row_of_four_goes_on_with_four_beams():

@@ -9,7 +9,7 @@ import transformers
 from torch.nn.functional import cross_entropy
 
 import couple
-from couple.decoding.steppers import length_cap
+from couple.decoding.outputs import length_cap
 from couple.translate.engine import TorchEngine
 from couple.translate.translator import Decoding, Remarks, Translator
 from langbins.directions import Direction, Route

@@ -7,7 +7,7 @@ import torch
 import transformers
 
 import couple as api
-from couple.decoding.steppers import length_cap
+from couple.decoding.outputs import length_cap
 from langbins.directions import Direction
 from tests.commands import couple
 from tests.systems import TEXTS, derived, fit, pretrained

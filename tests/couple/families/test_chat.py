@@ -8,7 +8,7 @@ import transformers as hf
 from torch.nn.functional import cross_entropy
 
 import couple
-from couple.decoding.steppers import length_cap
+from couple.decoding.outputs import length_cap
 from couple.families.chat import with_chat
 from couple.models.build.system import plain_system
 from couple.models.framing import ModelTokenizer

@@ -4,7 +4,7 @@ import pytest
 import transformers as hf
 
 import couple as api
-from couple.decoding.steppers import length_cap
+from couple.decoding.outputs import length_cap
 from tests import tiny
 from tests.commands import couple
 
