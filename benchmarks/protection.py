@@ -29,7 +29,8 @@ from couple.text.tokens import tokenize
 from couple.translate.engine import TorchEngine
 from couple.translate.glossary import Glossary
 from couple.translate.loading import open_system
-from couple.translate.translator import Translation, Translator
+from couple.translate.results import Translation
+from couple.translate.translator import Translator
 from langbins.directions import Direction
 from langbins.formats.text import read_lines
 

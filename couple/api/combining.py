@@ -1,6 +1,7 @@
-"""Refuses runs that are given together, where one of them would be passed over."""
+"""Sorts the artifacts that are given together into systems, and refuses a model that would be passed over."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from couple.pretrained.hashing import digest
 from couple.runs.artifact import Artifact
@@ -9,6 +10,37 @@ from langbins.errors import InputError
 from langbins.languages import best_match
 
 _VERBS = ("read", "write")
+
+
+def by_system(artifacts: Sequence[Artifact]) -> list[list[Artifact]]:
+    """Groups the runs and packs of each anchor. An export or a plain model is a system by itself."""
+    systems: list[list[Artifact]] = []
+    for artifact in artifacts:
+        if own := next((system for system in systems if _share_anchor(system[0], artifact)), None):
+            own.append(artifact)
+        else:
+            systems.append([artifact])
+    if len(systems) == 1:
+        return systems
+    placed = [_with_own_locations(system) for system in systems]
+    for name in artifacts[0].locations:
+        if not any(name in system[0].locations for system in placed):
+            raise InputError(
+                f'--model: none of the runs refers to a pretrained model "{name}". Check the name.'
+            )
+    return placed
+
+
+def _share_anchor(first: Artifact, second: Artifact) -> bool:
+    if {first.kind, second.kind} & {"model", "export"}:
+        return False
+    state = first.state()
+    return second.state().has_anchor(state.manifest.models[state.anchor], state.identity(state.anchor))
+
+
+def _with_own_locations(system: list[Artifact]) -> list[Artifact]:
+    own = [each.with_own_locations().locations for each in system if each.kind != "export"]
+    return [replace(each, locations={k: v for one in own for k, v in one.items()}) for each in system]
 
 
 def require_one_choice(artifacts: Sequence[Artifact], direction: Direction | None) -> None:

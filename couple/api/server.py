@@ -29,6 +29,7 @@ def serve(
     allow_origin: Sequence[str] | str = (),
     public_url: str | None = None,
     suggestions: AnyPath | None = None,
+    pivot: str | None = None,
     device: str | None = None,
     models: Locations | None = None,
     block: bool = True,
@@ -51,7 +52,7 @@ def serve(
     # Too many beams, or a port that is taken, show before the weights load.
     Decoding(beams)
     options.listen().close()
-    translator = load(run, *more, device=device, models=models)
+    translator = load(run, *more, device=device, models=models, pivot=pivot)
 
     from couple.server.server import Server
 

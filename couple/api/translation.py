@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from couple.documents import DocumentReport
     from couple.runs.artifact import Artifact
     from couple.translate.options import Decoding
+    from couple.translate.results import Translation
     from couple.translate.streams import Input
     from couple.translate.translator import Translator
     from langbins.directions import Direction
@@ -35,19 +36,41 @@ def load(
     models: Locations | None = None,
     engine: Engine = "torch",
     cache: AnyPath | None = None,
+    pivot: str | None = None,
 ) -> "Translator":
-    """Opens a run, a checkpoint, an export or a plain model; or several runs or packs on one anchor.
+    """Opens runs, checkpoints, packs, exports or plain models, as one translator.
 
     `models` says, by name, where pretrained models that the run refers to now lie. The `engine`
-    "ctranslate2" decodes in int8, with models that it converts once into the `cache`.
+    "ctranslate2" decodes in int8, with models that it converts once into the `cache`. With a `pivot`,
+    zero-shot directions go through that language.
     """
-    artifacts = _artifacts([run, *more], models)
+    systems = _systems([run, *more], models)
 
     from couple.api.combining import require_one_choice
     from couple.distributed.group import ProcessGroup, pick_device
 
-    require_one_choice(artifacts, None)
-    return _open(artifacts, ProcessGroup(pick_device(device)), [], engine, as_path(cache))
+    for system in systems:
+        require_one_choice(system, None)
+    return _open_all(systems, ProcessGroup(pick_device(device)), [], engine, as_path(cache), pivot)
+
+
+def _open_all(
+    systems: list[list["Artifact"]],
+    group: "ProcessGroup",
+    named: list["Direction"],
+    engine: Engine,
+    cache: Path | None,
+    pivot: str | None,
+) -> "Translator":
+    from couple.translate.translator import Translator
+    from langbins.languages import canonical
+
+    pivot = pivot and canonical(pivot)
+    # A model that takes a prompt would claim the whole direction, where it is meant for one leg.
+    named = named if len(systems) == 1 else []
+    names = (" + ".join(each.name for each in system) for system in systems)
+    opened = (_open(system, group, named, engine, cache) for system in systems)
+    return Translator.of_several(dict(zip(names, opened, strict=True)), pivot)
 
 
 def _open(
@@ -67,10 +90,14 @@ def _open(
     return open_translator(artifacts, group, named)
 
 
-def _artifacts(runs: Paths, models: Locations | None) -> list["Artifact"]:
+def _systems(runs: Paths, models: Locations | None) -> list[list["Artifact"]]:
     from couple.runs.artifact import Artifact
 
-    return [Artifact.existing(name, as_locations(models)) for name in as_names(runs)]
+    artifacts = [Artifact.existing(name, as_locations(models)) for name in dict.fromkeys(as_names(runs))]
+
+    from couple.api.combining import by_system
+
+    return by_system(artifacts)
 
 
 @dataclass(frozen=True)
@@ -87,17 +114,18 @@ class TranslateOptions:
     models: Locations
     engine: Engine
     cache: Path | None
+    pivot: str | None
 
     def open(self) -> tuple["Translator", "ProcessGroup"]:
-        artifacts = _artifacts(self.runs, self.models)
+        systems = _systems(self.runs, self.models)
 
         from couple.api.combining import require_one_choice
         from couple.distributed.group import ProcessGroup
 
-        if not self.route:
-            require_one_choice(artifacts, self.direction)
+        for system in () if self.route else systems:
+            require_one_choice(system, self.direction)
         group = ProcessGroup.join(self.device)
-        return _open(artifacts, group, [self.direction], self.engine, self.cache), group
+        return _open_all(systems, group, [self.direction], self.engine, self.cache, self.pivot), group
 
 
 def translate_document(
@@ -112,9 +140,9 @@ def translate_document(
     )
     with reporting_to(None, aloud=True):
         translator, _ = options.open()
-        framing = translator.framing(options.direction, options.route, options.variety)
+        chain = translator.chain(options.direction, options.route, options.variety).said()
         return translator.run_document(
-            path, output, framing, options.decoding, column, options.encoding, shown=True, overwrite=overwrite
+            path, output, chain, options.decoding, column, options.encoding, shown=True, overwrite=overwrite
         )
 
 
@@ -151,9 +179,8 @@ def translate_lines(
         translator, group = options.open()
 
     from couple.translate.faults import Remarks
-    from couple.translate.translator import Request
 
-    framing = translator.framing(options.direction, options.route, options.variety)
+    chain = translator.chain(options.direction, options.route, options.variety).said()
     progress, remarks = ProgressBar(f"Translating {options.direction}", total), Remarks()
     inputs: list[str] = []
     outputs: list[str] = []
@@ -161,8 +188,8 @@ def translate_lines(
     def consume(lines: list[str]) -> None:
         shown = nullcontext() if text.is_terminal else progress.shown()
         with reporting_to(None, aloud=True), shown as advance:
-            [found] = translator.review([Request(lines, framing, remarks)], options.decoding, advance)
-        write([json.dumps(asdict(each), ensure_ascii=False) if as_json else each.text for each in found])
+            found = translator.review(lines, chain, options.decoding, remarks, advance)
+        write([_as_json(each) if as_json else each.text for each in found])
         if answers:
             inputs.extend(lines)
             outputs.extend(each.text for each in found)
@@ -178,6 +205,11 @@ def translate_lines(
         remarks.say()
         if references is not None and group.is_first:
             _say_scores(inputs, outputs, references, options.direction)
+
+
+def _as_json(translation: "Translation") -> str:
+    fields = {name: value for name, value in asdict(translation).items() if value is not None}
+    return json.dumps(fields, ensure_ascii=False)
 
 
 def _warn_of_document(path: Path | None) -> None:

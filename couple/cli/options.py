@@ -47,6 +47,10 @@ Split = Annotated[bool, typer.Option("--split/--no-split", help="Translate a lin
 RouteName = Annotated[
     str | None, typer.Option("--route", metavar="ENCODER:DECODER", help="Use this route, not the usual one.")
 ]
+Pivot = Annotated[
+    str | None,
+    typer.Option(metavar="LANGUAGE", help="Go through this language where the route is zero-shot."),
+]
 Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="For input that is not UTF-8 or UTF-16, such as cp1252.")
 ]

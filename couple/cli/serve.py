@@ -15,7 +15,7 @@ from couple.server.options import ServerOptions
 def serve(
     runs: Annotated[
         list[str],
-        typer.Argument(metavar="RUN", help="A run, pack, export or model; or several on one anchor."),
+        typer.Argument(metavar="RUN", help="A run, pack, export or model; or several."),
     ],
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
@@ -53,6 +53,7 @@ def serve(
         Path | None,
         typer.Option(metavar="FILE.jsonl", help="Let visitors correct translations into this file."),
     ] = None,
+    pivot: options.Pivot = None,
     device: options.Device = None,
     models: options.Models = None,
 ) -> None:
@@ -75,6 +76,7 @@ def serve(
                 allow_origin=allow_origin or (),
                 public_url=public_url,
                 suggestions=suggestions,
+                pivot=pivot,
                 device=device,
                 models=options.locations(models),
             )

@@ -17,7 +17,7 @@ def translate(
     context: typer.Context,
     runs: Annotated[
         list[str],
-        typer.Argument(metavar="RUN", help="A run, checkpoint, export or model; or several on one anchor."),
+        typer.Argument(metavar="RUN", help="A run, checkpoint, export or model; or several."),
     ],
     source: Annotated[str, typer.Option("--from", metavar="LANGUAGE", help="The input's language.")],
     target: Annotated[str, typer.Option("--to", metavar="LANGUAGE", help="The output's language.")],
@@ -56,6 +56,7 @@ def translate(
         Engine, typer.Option(help="ctranslate2 decodes in int8, and converts a model once.")
     ] = "torch",
     route: options.RouteName = None,
+    pivot: options.Pivot = None,
     variety: Annotated[
         str | None, typer.Option(metavar="NAME", help="The target's dialect or variety.")
     ] = None,
@@ -93,8 +94,9 @@ def translate(
     for warning in terms.warnings if terms else []:
         warn(warning)
     decoding = replace(decoding, glossary=terms)
+    locations = options.locations(models)
     given = TranslateOptions(
-        runs, direction, decoding, route, variety, encoding, device, options.locations(models), engine, cache
+        runs, direction, decoding, route, variety, encoding, device, locations, engine, cache, pivot
     )
     if document:
         _translate_document(given, document, output, column, overwrite)

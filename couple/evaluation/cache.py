@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +21,8 @@ from langbins.table import digest
 # Raise it with any change that makes the same weights give other translations.
 _DECODING_VERSION = 4
 _PACKAGES = ("couple", "torch", "transformers", "sentencex", "ctranslate2")
+# The route of a direction, or those of its two halves.
+Legs = dict[Direction, Route]
 
 
 class Translations(NamedTuple):
@@ -60,11 +62,25 @@ class CachedTranslator:
     cache: TranslationCache
     group: ProcessGroup
 
-    def route(self, direction: Direction, wanted: str | None = None) -> Route:
+    def legs(self, direction: Direction, wanted: str | None = None, *, direct: bool = False) -> Legs:
         try:
-            return self.translator.framing(direction, wanted).route
+            if direct:
+                return {direction: self.translator.framing(direction, wanted).route}
+            return {
+                each.direction: each.route
+                for each in self.translator.chain(direction, wanted).said().framings
+            }
         except InputError as error:
             raise InputError(f"{self.name} cannot translate {direction}. {error}") from None
+
+    def along(self, references: References, legs: Legs) -> Translations:
+        """Translates by one leg, or by two through a pivot. Only the last is asked for a variety."""
+        *before, (last, route) = legs.items()
+        for first, own in before:
+            plain: list[str | None] = [None] * len(references.sources)
+            between = self.translate(replace(references, direction=first, varieties=plain), own)
+            references = replace(references, direction=last, sources=between.lines)
+        return self.translate(references, route)
 
     def translate(self, references: References, route: Route) -> Translations:
         label, stem = f"{self.name} {references.direction}", self._stem(references, route)

@@ -2,21 +2,21 @@
 
 import gc
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from couple.console import say, warn
 from couple.distributed.group import ProcessGroup
 from couple.evaluation import scores
-from couple.evaluation.cache import CachedTranslator, TranslationCache, Translations
+from couple.evaluation.cache import CachedTranslator, Legs, TranslationCache, Translations
 from couple.evaluation.figures import Case, all_signatures, figures, language_samples
 from couple.evaluation.recorded import EVALUATIONS, SCORES, Recorded
 from couple.evaluation.references import References
 from couple.runs.artifact import Artifact
 from couple.translate.loading import open_translator
 from couple.translate.translator import Decoding
-from langbins.directions import Direction, Route, directions_in, matches
+from langbins.directions import Direction, directions_in, matches
 from langbins.errors import InputError
 from langbins.languages import best_match
 from langbins.table import Table, digest
@@ -63,7 +63,7 @@ def evaluate(
     routes = _routes(own, list(sets), named, options.route)
     served = [sets[direction] for direction in routes]
     # Every route of the run is settled before the first line is decoded.
-    legs = {leg: own.route(leg) for leg in dict.fromkeys(_legs(list(routes), options.pivot))}
+    legs = {leg: own.legs(leg, direct=True)[leg] for leg in dict.fromkeys(_legs(list(routes), options.pivot))}
     if options.pivot and not legs:
         warn(f"--pivot has no effect, since every direction begins or ends in {options.pivot}.")
     others = {}
@@ -123,13 +123,13 @@ def _is_named(direction: Direction, patterns: Sequence[str]) -> bool:
 
 def _routes(
     own: CachedTranslator, directions: list[Direction], named: list[Direction], wanted: str | None
-) -> dict[Direction, Route]:
-    """Picks each direction's route. An unserved one is an error if it was named, else a warning."""
-    router = own.translator.router
-    route = router.parse_route(wanted) if wanted else None
-    served = [one for one in directions if one in named or router.status(one, route) != "unavailable"]
+) -> dict[Direction, Legs]:
+    """Picks each direction's legs. An unserved one is an error if it was named, else a warning."""
+    if wanted:
+        own.translator.router.parse_route(wanted)
+    served = [one for one in directions if one in named or own.translator.planner.serves(one, wanted)]
     # Where none is served, the first one's error says why.
-    routes = {direction: own.route(direction, wanted) for direction in served or directions}
+    routes = {direction: own.legs(direction, wanted) for direction in served or directions}
     if left := [str(direction) for direction in directions if direction not in routes]:
         shown = ", ".join(left[:12]) + (f" and {len(left) - 12} more" if len(left) > 12 else "")
         warn(f"{own.name} cannot translate {shown}: not scored. To see why, name one in --directions.")
@@ -150,18 +150,16 @@ def _legs(directions: list[Direction], pivot: str | None) -> list[Direction]:
 
 def _translate_served(other: CachedTranslator, sets: list[References]) -> dict[Direction, Translations]:
     routes = _routes(other, [one.direction for one in sets], [], None)
-    return {
-        one.direction: other.translate(one, routes[one.direction]) for one in sets if one.direction in routes
-    }
+    return {one.direction: other.along(one, routes[one.direction]) for one in sets if one.direction in routes}
 
 
 def _case(
     references: References,
-    route: Route,
+    own_legs: Legs,
     own: CachedTranslator,
     others: Mapping[str, Mapping[Direction, Translations]],
     pivot: str | None,
-    legs: Mapping[Direction, Route],
+    legs: Legs,
 ) -> Case:
     direction = references.direction
     for drop in references.drops:
@@ -170,14 +168,13 @@ def _case(
             f"{direction}: {rows} are not scored ({drop.count:,}). "
             f"The first is {drop.corpus}, line {drop.examples[0][0]}."
         )
-    outputs, twice = own.translate(references, route), None
+    outputs, twice = own.along(references, own_legs), None
     if passes := _legs([direction], pivot):
-        first, second = passes
-        plain: list[str | None] = [None] * len(references.sources)
-        between = own.translate(replace(references, direction=first, varieties=plain), legs[first])
-        twice = own.translate(replace(references, direction=second, sources=between.lines), legs[second])
+        twice = own.along(references, {leg: legs[leg] for leg in passes})
     theirs = {name: found[direction] for name, found in others.items() if direction in found}
-    return Case(references, route, own.translator.router.status(direction, route), outputs, theirs, twice)
+    (first, route), *onward = own_legs.items()
+    status = f"via {first.target}" if onward else own.translator.router.status(direction, route)
+    return Case(references, " then ".join(map(str, own_legs.values())), status, outputs, theirs, twice)
 
 
 def _corpus(tables: Sequence[Table], direction: Direction) -> str:

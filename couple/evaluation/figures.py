@@ -11,7 +11,6 @@ from couple.evaluation.diagnosis import copy_share, wrong_language_share
 from couple.evaluation.faithfulness import faithfulness
 from couple.evaluation.references import References
 from couple.evaluation.scores import intervals, paired, score
-from langbins.directions import Route
 from langbins.languages import best_match
 from langbins.table import Table
 
@@ -23,7 +22,7 @@ class Case:
     """One direction's translations, with their references and baselines."""
 
     references: References
-    route: Route
+    route: str
     status: str
     outputs: Translations
     # By the name of the other run or model.
@@ -50,7 +49,7 @@ def figures(case: Case, samples: Mapping[str, list[str]]) -> dict[str, Any]:
         **_scored(case.references, lines),
         "intervals": intervals(lines, targets, language),
         "signatures": copied.signatures,
-        "route": str(case.route),
+        "route": case.route,
         "status": case.status,
         "rows": len(lines),
         "copy_baseline": {"bleu": copied.bleu, "chrf++": copied.chrf},

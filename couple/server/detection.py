@@ -57,7 +57,8 @@ class Detector:
         self._columns = [_served(label, languages) for label in self._stock.labels]
         unknown = [code for code in languages.targets if code not in self._columns]
         if len(unknown) > _MOST_UNTRAINED:
-            trained = {code for key in translator.router.manifest.trained for code in key.split(":")}
+            manifests = [router.manifest for router in translator.planner.routers.values()]
+            trained = {code for each in manifests for key in each.trained for code in key.split(":")}
             unknown = [code for code in unknown if code in trained]
         learned = []
         for code in unknown:
@@ -135,7 +136,8 @@ def _served(label: str, languages: Languages) -> str | None:
 
 def _pieces(translator: Translator, language: str) -> list[str]:
     """The pieces of several characters in a vocabulary that was learned on this language, commonest first."""
-    for model in translator.router.manifest.models.values():
+    routers = translator.planner.routers.values()
+    for model in (model for router in routers for model in router.manifest.models.values()):
         for recipe in model.vocabulary:
             if isinstance(recipe, Own) and language in model.control.languages:
                 return [piece for piece in recipe.pieces if len(piece) > 1]

@@ -1,6 +1,6 @@
 """The languages that a server offers, and which of them a client's code means."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
 from langbins.directions import Direction
@@ -13,9 +13,10 @@ _LONGEST_SPELLING = 60
 
 
 class Languages:
-    """The served languages, each with those that it translates into."""
+    """The served languages, each with those that it translates into, directly or through `pivots`."""
 
-    def __init__(self, directions: Iterable[Direction]) -> None:
+    def __init__(self, directions: Iterable[Direction], pivots: Mapping[Direction, str] = {}) -> None:
+        self.pivots = pivots
         pairs = sorted(direction for direction in directions if not direction.denoising)
         if not pairs:
             raise InputError("This model translates between no two languages. Train it on a direction.")
@@ -26,6 +27,11 @@ class Languages:
 
     def serves(self, direction: Direction) -> bool:
         return direction.target in self.targets.get(direction.source, ())
+
+    def via(self, source: str) -> dict[str, str]:
+        """Returns the source's targets that are reached through a pivot, each with that language."""
+        own = (Direction(source, target) for target in self.targets[source])
+        return {each.target: self.pivots[each] for each in own if each in self.pivots}
 
     def code(self, spelling: str, preferred: Collection[str] = ()) -> str:
         """The served code for any spelling of a language, such as `pt_BR` or `zh-Hans`."""
@@ -50,6 +56,7 @@ class Languages:
         spellings = {code: [code, *self._usual(code)] for code in self.targets}
         return [
             {"code": spelling, "name": name(spelling), "targets": [s for each in to for s in spellings[each]]}
+            | ({"via": via} if (via := self.via(code)) else {})
             for code, to in self.targets.items()
             for spelling in spellings[code]
         ]

@@ -48,7 +48,7 @@ class Page:
         settings = {
             "languages": [
                 {"code": code, "name": name(code), "native": native_name(code), "targets": targets}
-                | {"direction": "rtl" if is_right_to_left(code) else "ltr"}
+                | {"direction": "rtl" if is_right_to_left(code) else "ltr", "via": languages.via(code)}
                 for code, targets in languages.targets.items()
             ],
             "opening": opening._asdict(),
@@ -70,12 +70,11 @@ class Page:
 
 def first_direction(translator: Translator, languages: Languages) -> Direction:
     """What a visitor most likely came for: a trained direction into the last model's language."""
-    manifest = translator.router.manifest
+    manifests = [router.manifest for router in translator.planner.routers.values()]
+    trained = {direction for manifest in manifests for direction in manifest.trained}
     served = [Direction(code, target) for code, targets in languages.targets.items() for target in targets]
-    newest = [*manifest.models.values()][-1].control.writes
-    return max(
-        served, key=lambda each: (str(each) in manifest.trained, each.target in newest, each.source == "en")
-    )
+    newest = [*manifests[-1].models.values()][-1].control.writes
+    return max(served, key=lambda each: (str(each) in trained, each.target in newest, each.source == "en"))
 
 
 def _hash(text: str) -> str:

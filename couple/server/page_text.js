@@ -69,6 +69,8 @@ function updateControls() {
   $("swap").disabled = !languages.get(target).targets.includes(from);
   const why = from ? `there is no translation from ${nameOf(target)} into ${nameOf(from)} here` : "the text's language is not known yet";
   show($("no-swap"), $("swap").disabled && `The languages cannot be swapped: ${why}.`);
+  const via = languages.get(from)?.via[target];
+  show($("via"), via && `${nameOf(from)} is translated into ${nameOf(via)} first, and from there into ${nameOf(target)}, so mistakes can add up.`);
   $("clear").hidden = !q;
   $("undo").hidden = !undone.length;
   $("detected").textContent = source === "auto" && from ? `This looks like ${nameOf(from)}.` : "";

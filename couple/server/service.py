@@ -21,7 +21,8 @@ from couple.server.options import ServerOptions
 from couple.server.parameters import Parameters
 from couple.server.suggestions import Suggestions
 from couple.translate.jobs import Answers, Hypothesis
-from couple.translate.translator import Advance, Alternatives, Translation, Translator
+from couple.translate.results import Alternatives, Translation
+from couple.translate.translator import Advance, Translator
 from langbins.directions import Direction
 from langbins.errors import InputError
 
@@ -52,7 +53,7 @@ class Service:
 
     def __init__(self, translator: Translator, options: ServerOptions) -> None:
         self.translator, self.options = translator, options
-        self.languages = Languages(translator.directions())
+        self.languages = Languages(translator.directions(), translator.planner.pivots)
         self._glossaries = read_glossaries(options.glossary, self.languages) if options.glossary else {}
         self._detector: Detector | None = None
         self._suggestions = options.suggestions and Suggestions(options.suggestions, options.file_limit)
@@ -95,6 +96,8 @@ class Service:
             fields |= {"confidence": "confidence", "warnings": "warnings"}
         for key, name in fields.items():
             columns[key] = [getattr(found[row], name) for row in range(len(texts))]
+        if any(pivots := [self.languages.pivots.get(direction) for direction in directions]):
+            columns["via"] = pivots
         if request.flag("details") and alternatives and not is_html:
             columns["parts"] = [_parts(found[row]) for row in range(len(texts))]
         return {key: values if request.is_batch else values[0] for key, values in columns.items()}
@@ -153,7 +156,8 @@ class Service:
             warnings[:0] = [_reworded(warning, path, name.name) for warning in report.warnings]
             download = Download(f"{name.stem}.{direction.target}{new_suffix}", output.read_bytes())
         warnings = [re.sub(r":\s*$", ".", _OWN_TAGS.sub("", warning)) for warning in warnings]
-        return download, {"warnings": warnings} if request.flag("details") else {}
+        via = {"via": self.languages.pivots[direction]} if direction in self.languages.pivots else {}
+        return download, via | ({"warnings": warnings} if request.flag("details") else {})
 
     def _decode(self, texts: list[tuple[Framing, str]], beams: int, progress: Advance) -> Answers:
         framing = texts[0][0]

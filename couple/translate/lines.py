@@ -43,6 +43,8 @@ class Draft:
     read: str = ""
     # The `texts` of each sentence.
     sentences: list[list[str]] = field(default_factory=list)
+    # The translations that the glossary gave for it.
+    given: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class LineTranslator:
         body = text.strip()
         lead, _, trail = text.partition(body) if self.options.keep_layout else ("", "", "")
         if known := self._known(body):
-            return Draft([lead + known + trail])
+            return Draft([lead + known + trail], given=[known])
         body = body if self.options.keep_layout else _LINE_BREAKS.sub(" ", body)
         spans = find_spans(body, plural=plural) if self.options.protect else []
         tokens = tokenize(body, with_layout(spans, body) if self.options.keep_layout else spans)
@@ -96,7 +98,7 @@ class LineTranslator:
     def _block(self, tokens: list[Token]) -> Job[Draft]:
         """Text without a break."""
         if known := self._known(render(tokens)):
-            return Draft([known])
+            return Draft([known], given=[known])
         if not has_letters(tokens):
             return Draft([render(tokens)])
         parts = split_sentences(tokens, self.direction.source) if self.options.split else [tokens]
@@ -164,7 +166,7 @@ class LineTranslator:
             [_marked(tokens, each, hints, write)[0] for each in as_good] if self.options.alternatives else []
         )
         texts = list(dict.fromkeys([text, *others]))
-        return Draft(texts, [best.hypothesis], faults, read, [texts])
+        return Draft(texts, [best.hypothesis], faults, read, [texts], [term.target for term in terms])
 
     def _halves(self, tokens: list[Token], write: Write) -> Job[Draft]:
         middle = len(tokens) // 2
@@ -289,4 +291,5 @@ def _joined(drafts: Iterable[Draft], separator: str = "") -> Draft:
         [fault for draft in drafts for fault in draft.faults],
         "".join(draft.read for draft in drafts),
         [texts for draft in drafts for texts in draft.sentences],
+        [target for draft in drafts for target in draft.given],
     )

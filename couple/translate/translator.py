@@ -6,15 +6,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from itertools import count, product
+from itertools import count, repeat
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 
-from couple.console import listed_characters, warn
+from couple.console import say, warn
 from couple.distributed.group import ProcessGroup
 from couple.documents import DocumentReport, translate_document
 from couple.models.framing import Framing
@@ -24,14 +24,16 @@ from couple.public import public
 from couple.runs.artifact import require_outside_records
 from couple.text.names import Names
 from couple.translate.batches import BatchDecoder, Engine
-from couple.translate.faults import Fault, FaultKind, Remarks, confidence
-from couple.translate.glossary import GlossarySource, open_glossary
+from couple.translate.faults import Remarks
+from couple.translate.glossary import Glossary, GlossarySource, open_glossary
 from couple.translate.jobs import Answers, Job, finish, labelled, together
 from couple.translate.lacking import Lacking
-from couple.translate.lines import Draft, LineTranslator
+from couple.translate.lines import LineTranslator
 from couple.translate.options import DEFAULT_BEAMS, Decoding
+from couple.translate.pivots import Planner
 from couple.translate.protection import usable_styles
-from langbins.directions import Direction, Route
+from couple.translate.results import Pass, Translation, translation
+from langbins.directions import Direction
 from langbins.errors import InputError
 from langbins.languages import canonical
 from langbins.store.cleaning import normalise
@@ -43,22 +45,6 @@ Decode = Callable[[list[tuple[Framing, str]], int, Advance], Answers]
 _DOCUMENT_TEXTS = 1000
 
 
-class Alternatives(list[str]):
-    """Other translations of a whole text. `by_sentence` has each sentence's own, after its best one."""
-
-    by_sentence: Sequence[list[str]] = ()
-
-
-@dataclass(frozen=True)
-class Translation:
-    """A text's translation. `confidence`, from 0 to 1, ranks one model's outputs, and is no probability."""
-
-    text: str
-    confidence: float
-    alternatives: Alternatives
-    warnings: list[str]
-
-
 class Request(NamedTuple):
     """Lines of one direction, and where their faults are counted. `numbers` name them in warnings."""
 
@@ -66,6 +52,25 @@ class Request(NamedTuple):
     framing: Framing
     remarks: Remarks
     numbers: Sequence[int] = ()
+
+
+class Chain(NamedTuple):
+    """A direction's framing, or its two through a pivot. `notes` and `doubts` are for the user."""
+
+    framings: list[Framing]
+    notes: list[str]
+    doubts: list[str]
+
+    @property
+    def direction(self) -> Direction:
+        return Direction(self.framings[0].direction.source, self.framings[-1].direction.target)
+
+    def said(self) -> "Chain":
+        for note in self.notes:
+            say(note)
+        for doubt in self.doubts:
+            warn(doubt)
+        return self
 
 
 class Translator:
@@ -76,10 +81,22 @@ class Translator:
 
     def __init__(self, router: Router, engine: Engine, group: ProcessGroup | None = None) -> None:
         self.router = router
+        self.planner = Planner({"": router})
         # Neither the networks nor the tokenizers may be used by two threads.
         self._lock = threading.Lock()
-        self._decoder = BatchDecoder(router, engine, group or ProcessGroup(torch.device("cpu")), self._lock)
-        self.decode: Decode = self._decoder.decode
+        self._decoders = [
+            BatchDecoder(router, engine, group or ProcessGroup(torch.device("cpu")), self._lock)
+        ]
+        self.decode: Decode = self._decode
+
+    @staticmethod
+    def of_several(translators: Mapping[str, "Translator"], pivot: str | None = None) -> "Translator":
+        """Returns one translator on the systems of several, by name. Its `router` is the first one's."""
+        whole = copy(next(iter(translators.values())))
+        whole.planner = Planner({name: each.router for name, each in translators.items()}, pivot)
+        whole._decoders = [replace(each._decoders[0], lock=whole._lock) for each in translators.values()]
+        whole.decode = whole._decode
+        return whole
 
     def decoding_with(self, decode: Decode) -> "Translator":
         """Returns a translator on the same model that hands its sentences to `decode`."""
@@ -104,17 +121,17 @@ class Translator:
         progress: ProgressCallback | None = None,
     ) -> list[str]:
         """One text for each of `lines`, in order. Warnings are counted on standard error."""
-        texts, framing = _texts(lines), self.framing(_direction(source, target), route, variety)
+        texts, chain = _texts(lines), self.chain(_direction(source, target), route, variety).said()
         decoding = Decoding(
-            beams, split, protect, keep_layout, open_glossary(glossary, framing.direction), mend=protect
+            beams, split, protect, keep_layout, open_glossary(glossary, chain.direction), mend=protect
         )
         for warning in decoding.glossary.warnings if decoding.glossary else []:
             warn(warning)
-        remarks, bar = Remarks(), ProgressBar(f"Translating {framing.direction}", len(texts))
+        remarks, bar = Remarks(), ProgressBar(f"Translating {chain.direction}", len(texts))
         with reporting_to(None, aloud=True):
-            outputs = self.run(texts, framing, decoding, remarks, bar.advance)
+            found = self.review(texts, chain, decoding, remarks, bar.advance)
         remarks.say()
-        return outputs
+        return [each.text for each in found]
 
     @public
     def translations(
@@ -134,12 +151,12 @@ class Translator:
         progress: ProgressCallback | None = None,
     ) -> list[Translation]:
         """As `translate`, but each text has its confidence, alternatives and warnings. It prints nothing."""
-        texts, framing = _texts(lines), self._framing(_direction(source, target), route, variety)
-        terms = open_glossary(glossary, framing.direction)
+        texts, chain = _texts(lines), self.chain(_direction(source, target), route, variety)
+        terms = open_glossary(glossary, chain.direction)
         decoding = Decoding(beams, split, protect, keep_layout, terms, alternatives, mend=protect)
-        bar = ProgressBar(f"Translating {framing.direction}", len(texts))
-        [found] = self.review([Request(texts, framing, Remarks())], decoding, bar.advance)
-        general = [*self._doubts(framing), *(terms.warnings if terms else [])]
+        bar = ProgressBar(f"Translating {chain.direction}", len(texts))
+        found = self.review(texts, chain, decoding, Remarks(), bar.advance)
+        general = [*chain.doubts, *(terms.warnings if terms else [])]
         return [replace(each, warnings=general + each.warnings) for each in found]
 
     @public
@@ -164,32 +181,37 @@ class Translator:
     ) -> DocumentReport:
         """Writes the translation of a file, with its structure. The report holds the warnings."""
         require_outside_records(Path(output))
-        framing = self._framing(_direction(source, target), route, variety)
-        terms = open_glossary(glossary, framing.direction)
+        chain = self.chain(_direction(source, target), route, variety)
+        terms = open_glossary(glossary, chain.direction)
         decoding = Decoding(beams, split, protect, keep_layout, terms, mend=protect)
         result = self.run_document(
-            Path(path), Path(output), framing, decoding, column, encoding, overwrite=overwrite
+            Path(path), Path(output), chain, decoding, column, encoding, overwrite=overwrite
         )
-        warnings = [*self._doubts(framing), *(terms.warnings if terms else []), *result.warnings]
+        warnings = [*chain.notes, *chain.doubts, *(terms.warnings if terms else []), *result.warnings]
         return replace(result, warnings=warnings)
 
     def directions(self) -> list[Direction]:
-        """Those that it can translate, sorted, without denoising."""
-        manifest, found = self.router.manifest, set()
-        for route in map(Route._make, product(manifest.models, repeat=2)):
-            reads, writes = manifest.learned(route.encoder).reads, manifest.learned(route.decoder).writes
-            # What stands in a route's way is the same for every language that its encoder has learned.
-            for sample in product(list(reads)[:1], writes):
-                one = Direction(*sample)
-                if self.router.serves(route, one) and not self.router.obstacle(one, route):
-                    found |= {Direction(source, one.target) for source in reads if source != one.target}
-        return sorted(found)
+        """Returns those that it can translate, directly or through a pivot. They are sorted."""
+        return self.planner.directions()
+
+    def chain(self, direction: Direction, route: str | None = None, variety: str | None = None) -> Chain:
+        legs, framings = self.planner.legs(direction, route), []
+        with self._lock:
+            for leg in legs:
+                own = variety and normalise(variety) if leg is legs[-1] else None
+                framings.append(
+                    self.planner.routers[leg.system].framing(leg.direction, leg.route, variety=own)
+                )
+        doubts = [
+            f"{direction} was not trained, and nothing ties the anchor's encoder to its decoder, so "
+            "expect nonsense. Train the anchor's own route too; denoising will do."
+        ]
+        return Chain(framings, list(self.planner.remarks(legs)), doubts if legs[0].is_loose else [])
 
     def framing(self, direction: Direction, route: str | None = None, variety: str | None = None) -> Framing:
-        framing = self._framing(direction, route, variety)
-        for doubt in self._doubts(framing):
-            warn(doubt)
-        return framing
+        """Returns the framing of a direct route of the first system."""
+        route = str(self.router.available_route(direction, route))
+        return self.chain(direction, route, variety).said().framings[0]
 
     def run(
         self,
@@ -206,7 +228,7 @@ class Translator:
         self,
         path: Path,
         output: Path,
-        framing: Framing,
+        chain: Chain,
         decoding: Decoding,
         column: str | None,
         encoding: str | None,
@@ -224,7 +246,7 @@ class Translator:
                 outputs = []
                 for at in range(0, len(texts), _DOCUMENT_TEXTS):
                     chunk = texts[at : at + _DOCUMENT_TEXTS]
-                    [found] = self.review([Request(chunk, framing, remarks)], decoding, advance)
+                    found = self.review(chunk, chain, decoding, remarks, advance)
                     confidences.update(zip(chunk, (each.confidence for each in found), strict=True))
                     outputs += [each.text for each in found]
                 return outputs
@@ -232,7 +254,7 @@ class Translator:
         result = translate_document(
             path,
             output,
-            *framing.direction,
+            *chain.direction,
             translate,
             column=column,
             encoding=encoding,
@@ -246,16 +268,47 @@ class Translator:
     ) -> list[list[str]]:
         """Requests whose outputs begin alike share batches, since a few rows cost little more than one."""
         starts = [(each.framing.route, each.framing.target) for each in requests]
-        found: dict[int, list[Translation]] = {}
+        outputs: dict[int, list[str]] = {}
         for start in dict.fromkeys(starts):
             alike = {index: each for index, each in enumerate(requests) if starts[index] == start}
-            found |= zip(alike, self.review([*alike.values()], decoding, progress), strict=True)
-        return [[each.text for each in found[index]] for index in range(len(requests))]
+            jobs = [self._job(each, repeat(decoding)) for each in alike.values()]
+            found = self._finish([*alike.values()], jobs, decoding, progress)
+            for (index, request), passes in zip(alike.items(), found, strict=True):
+                outputs[index] = [each.text for each in _counted(request, [passes], decoding)]
+        return [outputs[index] for index in range(len(requests))]
 
     def review(
-        self, requests: Sequence[Request], decoding: Decoding, progress: Advance | None = None
-    ) -> list[list[Translation]]:
-        """The requests share batches, and so their route and target frame. `progress` counts lines."""
+        self,
+        lines: Sequence[str],
+        chain: Chain,
+        decoding: Decoding,
+        remarks: Remarks,
+        progress: Advance | None = None,
+    ) -> list[Translation]:
+        """Translates along a chain. `progress` counts lines.
+
+        The first pass writes the glossary's translations into the pivot language, and the second keeps them.
+        """
+        request = whole = Request(lines, chain.framings[0], remarks)
+        share = progress and (lambda done: progress(done / len(chain.framings)))
+        options: Iterable[Decoding] = repeat(decoding)
+        passes: list[list[Pass]] = []
+        for framing in chain.framings:
+            if passes:
+                request = Request([each.draft.texts[0] for each in passes[0]], framing, remarks)
+                options = (replace(decoding, glossary=_keeping(each.draft.given)) for each in passes[0])
+            own = decoding if framing is chain.framings[-1] else replace(decoding, alternatives=0)
+            passes += self._finish([request], [self._job(request, options)], own, share)
+        return _counted(whole, passes, decoding)
+
+    def _finish(
+        self,
+        requests: Sequence[Request],
+        jobs: Sequence[Job[list[Pass]]],
+        decoding: Decoding,
+        progress: Advance | None,
+    ) -> list[list[Pass]]:
+        """Runs the requests' jobs. They share batches, and so their route and target frame."""
         uncounted, advance = sum(len(request.lines) for request in requests), progress or (lambda _: None)
 
         def decode(texts: list[tuple[Framing, str]]) -> Answers:
@@ -264,31 +317,32 @@ class Translator:
             counted, uncounted = uncounted, 0
             return self.decode(texts, decoding.searched_beams, lambda share: advance(share * counted))
 
-        jobs = [labelled(self._job(request, decoding), request.framing) for request in requests]
-        found = finish(together(jobs), decode)
+        found = finish(together(map(labelled, jobs, (request.framing for request in requests))), decode)
         if uncounted:
             advance(uncounted)
         return found
 
-    def _job(self, request: Request, decoding: Decoding) -> Job[list[Translation]]:
-        lines, framing, remarks, numbers = request
+    def _decode(self, texts: list[tuple[Framing, str]], beams: int, progress: Advance) -> Answers:
+        own = (each for each in self._decoders if texts[0][0].encoder in each.router.tokenizers.values())
+        return next(own, self._decoders[0]).decode(texts, beams, progress)
+
+    def _job(self, request: Request, options: Iterable[Decoding]) -> Job[list[Pass]]:
+        """Returns the job of a request. Each of its lines has its own `options`."""
+        lines, framing, remarks, _ = request
         with self._lock:
             styles = usable_styles([framing.encoder.source, framing.decoder.target])
             lacking = Lacking.of(framing.encoder.source, framing.decoder.target, lines)
         names = Names.of(framing.direction, framing.label_script, partial(self._is_one_piece, framing))
-        translator = LineTranslator(framing.direction, styles, decoding, lacking, names)
-        drafts = yield from together(map(translator.job, lines))
+        drafts = yield from together(
+            LineTranslator(framing.direction, styles, own, lacking, names).job(line)
+            for line, own in zip(lines, options, strict=False)
+        )
         codec, characters = framing.encoder.source, set().union(*(draft.read for draft in drafts))
         with self._lock:
             lost = codec.lost(characters)
             remarks.folded |= {mark: codec.folded(mark) for mark in sorted(characters & codec.folding.keys())}
-        translations = []
-        for number, draft in zip(numbers or count(remarks.lines + 1), drafts, strict=False):
-            unreadable = Counter(character for character in draft.read if character in lost)
-            remarks.add(number, draft.faults, unreadable)
-            translations.append(_translation(draft, unreadable, decoding.alternatives))
-        remarks.lines += len(lines)
-        return translations
+        target = framing.direction.target
+        return [Pass(draft, target, Counter(each for each in draft.read if each in lost)) for draft in drafts]
 
     def _is_one_piece(self, framing: Framing, word: str) -> bool:
         """True for a word that is common enough to have a token of its own, in some form."""
@@ -297,30 +351,20 @@ class Translator:
             before, *rows = framing.encoder.source.encode(["a", *(f"a {form}" for form in forms)])
         return min(map(len, rows)) == len(before) + 1
 
-    def _framing(self, direction: Direction, route: str | None, variety: str | None) -> Framing:
-        found = self.router.available_route(direction, route)
-        with self._lock:
-            return self.router.framing(direction, found, variety=variety and normalise(variety))
 
-    def _doubts(self, framing: Framing) -> list[str]:
-        if (
-            self.router.anchor_is_tied()
-            or self.router.status(framing.direction, framing.route) != "zero-shot"
-        ):
-            return []
-        return [
-            f"{framing.direction} was not trained, and nothing ties the anchor's encoder to its decoder, so "
-            "expect nonsense. Train the anchor's own route too; denoising will do."
-        ]
+def _counted(request: Request, passes: Sequence[list[Pass]], decoding: Decoding) -> list[Translation]:
+    """Returns the translations of a request's lines, and counts their faults in its remarks."""
+    lines, _, remarks, numbers = request
+    found = [
+        translation(line, own, decoding.alternatives, remarks, number)
+        for number, line, *own in zip(numbers or count(remarks.lines + 1), lines, *passes, strict=False)
+    ]
+    remarks.lines += len(lines)
+    return found
 
 
-def _translation(draft: Draft, unreadable: Counter[str], alternatives: int) -> Translation:
-    faults = list(dict.fromkeys(draft.faults))
-    faults += [Fault(FaultKind.UNREADABLE, listed_characters(unreadable))] if unreadable else []
-    text, *others = dict.fromkeys(draft.texts)
-    found = Alternatives(list(filter(None, others))[:alternatives])
-    found.by_sentence = [[best, *filter(None, rest)][: alternatives + 1] for best, *rest in draft.sentences]
-    return Translation(text, confidence(draft.hypotheses, faults), found, list(map(str, faults)))
+def _keeping(texts: Sequence[str]) -> Glossary | None:
+    return Glossary(zip(texts, texts, strict=True)) if texts else None
 
 
 def _direction(source: str, target: str) -> Direction:

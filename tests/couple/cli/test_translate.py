@@ -11,7 +11,6 @@ import torch
 import couple as api
 from couple.translate import streams
 from couple.translate.engine import TorchEngine
-from tests import tiny
 from tests.commands import SAMPLES, couple
 from tests.sacre import sacrebleu
 
@@ -142,10 +141,6 @@ def test_a_reference_adds_the_counts_of_what_the_text_has(sample_run, tmp_path):
     (tmp_path / "ref").write_text("es sind 7 und 12\n", encoding="utf-8")
     result = couple("translate", sample_run, *CS_DE, "--reference", tmp_path / "ref", stdin="jsou to 7 a 13")
     assert re.search(r"^Numbers kept \d+% of 1, loops in 0 of 1 lines$", result.err, re.M)
-
-
-def test_a_plain_model_does_not_combine_with_a_run(sample_run):
-    assert "only those combine" in couple("translate", sample_run, tiny.folder("t5"), *CS_DE, status=2).err
 
 
 def test_json_has_the_same_text_with_confidence_and_alternatives(sample_run, german):

@@ -258,7 +258,6 @@ def test_an_export_of_one_route_says_what_it_cannot_do(exports, tmp_path):
         return couple("translate", *arguments, "--to", "en", stdin="a", status=2).err
 
     assert "only the route czech:anchor, which does not read de" in error(exports["int8"], "--from", "de")
-    assert "Give it alone" in error(exports["int8"], exports["pack"], "--from", "cs")
     assert "refers to no model" in error(exports["int8"], "--from", "cs", "--model", "anchor=x")
     assert "Give a run" in couple("export", exports["int8"], "--output", tmp_path, status=2).err
 

@@ -78,12 +78,14 @@ def test_a_prompted_encoder_asks_for_its_first_language_unless_the_decoder_liste
     assert source_text(system, "cs:de").startswith("ces_Latn translate Czech to German: Pes")
 
 
-def test_zero_shot_routes_warn_while_nothing_ties_the_anchor(tmp_path, capsys):
+def test_zero_shot_routes_give_way_or_warn_while_nothing_ties_the_anchor(tmp_path, capsys):
     models = {"anchor": new("en"), "de": new("de"), "cs": new("cs")}
     for name, more, warned in [("loose", "", True), ("tied", " en:en", False)]:
         run = fit(tmp_path / name, models, "de:en en:cs" + more)
         capsys.readouterr()
-        couple.load(run).translate(["Der Hund"], "de", "cs", beams=1)
+        couple.load(run).translate([], "de", "cs")
+        assert ("de:cs goes through English" in capsys.readouterr().err) == warned
+        couple.load(run).translate([], "de", "cs", route="de:cs")
         assert ("nothing ties the anchor's encoder" in " ".join(capsys.readouterr().err.split())) == warned
 
 

@@ -55,7 +55,7 @@ def test_packs_share_their_anchor_and_translate_into_each_other(tmp_path):
     text = systems.TEXTS["liv"][0]
     with api.serve(*packs, port=0, beams=1, block=False) as server:
         answer = translate(server, text, "liv", "cs").json()
-        models = server._service.translator._decoder.engine.system.models
+        models = server._service.translator._decoders[0].engine.system.models
     assert [answer["translatedText"]] == api.load(*packs).translate([text], "liv", "cs", beams=1)
     assert list(models) == ["anchor", "czech", "livonian"]
     norms = [model.net.get_encoder().layer_norm.weight for model in models.values()]

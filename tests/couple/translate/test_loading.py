@@ -72,9 +72,8 @@ def test_two_packs_that_have_one_language_are_refused_unless_a_route_picks(packs
         load(packs["cs"], other)
 
 
-def test_packs_of_different_anchors_are_refused(packs):
-    result = couple("translate", packs["cs"], packs["de"], "--from", "cs", "--to", "de", status=2)
-    assert "another anchor" in result.err
+def test_packs_of_different_anchors_make_no_export(packs, tmp_path):
+    assert "another anchor" in couple("export", packs["cs"], packs["de"], "--output", tmp_path, status=2).err
 
 
 def test_an_anchor_may_move_but_not_change(packs, tmp_path):
@@ -96,7 +95,7 @@ def test_a_pack_of_format_version_1_still_translates():
 
 def test_a_fine_tuned_models_adapters_are_folded_in(tmp_path):
     def adapted(translator):
-        return any("lora_" in name for name, _ in translator._decoder.engine.system.named_parameters())
+        return any("lora_" in name for name, _ in translator._decoders[0].engine.system.named_parameters())
 
     anchor = {"from": str(tiny.folder("m2m100")), "train": "lora"}
     run = trained(tmp_path / "run", {"anchor": anchor}, ["en:de"])
@@ -112,7 +111,7 @@ def test_a_derived_decoder_is_folded_where_there_is_room_and_its_body_stays(pack
     monkeypatch.setattr("couple.translate.loading._FOLDED_BYTES", room)
     folded, system = load(packs["cs"]), opened(packs["cs"])
     unfolded = Translator(system.router, TorchEngine(system))
-    anchor, czech = folded._decoder.engine.system.models.values()
+    anchor, czech = folded._decoders[0].engine.system.models.values()
     assert any("lora_" in name for name, _ in czech.net.get_decoder().named_parameters()) == (room == 1)
     assert all(map(torch.equal, anchor.parameters(), system.models["anchor"].parameters()))
     own, expected = (each.translations(lines("en", 2), "en", "cs") for each in (folded, unfolded))

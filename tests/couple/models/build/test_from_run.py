@@ -149,4 +149,4 @@ def test_what_cannot_join_is_refused(base, apart, tmp_path):
             untrained(models, "liv:de")
     other = fit(tmp_path / "other", {"anchor": new("en", "de")}, "en:de")
     with pytest.raises(InputError, match="another anchor"):
-        couple.load(base, other)
+        opened(base, other)
