@@ -1,5 +1,6 @@
 """Multi-head attention between packed states."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -21,7 +22,7 @@ def avoid_fused_dropout(net: nn.Module, device: torch.device) -> None:
 
 
 def attend(
-    projected: tuple[Tensor, Tensor, Tensor],
+    projected: Sequence[Tensor],
     queries: Layout,
     keys: Layout,
     *,

@@ -6,8 +6,12 @@ import torch
 from torch import Tensor
 
 
+def product_type(values: Tensor) -> torch.dtype:
+    return torch.get_autocast_dtype(values.device.type) if _is_autocast(values) else values.dtype
+
+
 def for_products(states: Tensor) -> Tensor:
-    return states.to(torch.get_autocast_dtype(states.device.type)) if _is_autocast(states) else states
+    return states.to(product_type(states))
 
 
 def _is_autocast(states: Tensor) -> bool:

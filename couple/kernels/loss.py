@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from couple.kernels.products import write_linear
+
 # A CPU's chunk should stay in the cache; an accelerator's should outweigh its kernel launches.
 _CPU_LOGITS = 2**23
 _ACCELERATOR_LOGITS = 2**27
@@ -116,7 +118,7 @@ def _label_term(
         rows = slice(start, start + step)
         chunk, gold = states[rows], labels[rows, None]
         logits = buffer[: len(chunk)]
-        _write_linear(logits, chunk, weight, bias)
+        write_linear(logits, chunk, weight, bias)
         gold_logits = logits.gather(1, gold).float()
         gold_logs = _softmax_(logits, gold, gain) if learning else _gold_logs(logits, gold)
         total += ((1 - confidence) * gold_logits - gold_logs).sum()
@@ -202,20 +204,12 @@ def _powers(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """`exp(logits - peaks)` in `memory`, with each row's peak and sum."""
     logits = memory[: len(chunk) * len(weight)].view(len(chunk), len(weight))
-    _write_linear(logits, chunk, weight, bias)
+    write_linear(logits, chunk, weight, bias)
     # A bias may rule out every piece of a block.
     peaks = logits.amax(1, keepdim=True).clamp_min_(-1e30)
     # The exponentials are the cost, and base 2 is the cheaper.
     torch.add(peaks * -math.log2(math.e), logits, alpha=math.log2(math.e), out=logits)
     return logits, peaks, logits.exp2_().sum(1, keepdim=True)
-
-
-def _write_linear(out: Tensor, rows: Tensor, weight: Tensor, bias: Tensor | None) -> None:
-    """`out = linear(rows, weight, bias)`, with no temporary of that size."""
-    if bias is None:
-        torch.mm(rows, weight.T, out=out)
-    else:
-        torch.addmm(bias, rows, weight.T, out=out)
 
 
 def working_bytes(tokens: int, vocab_size: int, device: torch.device, half: bool) -> int:

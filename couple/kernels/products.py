@@ -62,3 +62,11 @@ def _suits(states: Tensor, weight: Tensor) -> bool:
         and states.numel() >= _FEWEST_ROWS * weight.shape[1]
         and states.numel() * len(weight) >= _FEWEST_MULTIPLICATIONS
     )
+
+
+def write_linear(out: Tensor, rows: Tensor, weight: Tensor, bias: Tensor | None) -> None:
+    """Writes `linear(rows, weight, bias)` to `out`, with no temporary of that size."""
+    if bias is None:
+        torch.mm(rows, weight.T, out=out)
+    else:
+        torch.addmm(bias, rows, weight.T, out=out)

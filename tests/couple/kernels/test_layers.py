@@ -42,9 +42,9 @@ def tuned(net):
     return net
 
 
-def with_lora(net):
+def with_lora(net, alpha=2):
     torch.manual_seed(0)
-    config = peft.LoraConfig(r=2, target_modules="all-linear", init_lora_weights=False)
+    config = peft.LoraConfig(r=2, lora_alpha=alpha, target_modules="all-linear", init_lora_weights=False)
     return peft.inject_adapter_in_model(config, net)
 
 
@@ -161,37 +161,43 @@ class TestTogetherWith:
             parameter.data.zero_()
         assert_same(outcome(twin), outcome(build(family)))
 
-    def test_lora_before_or_after(self, family):
-        expected = outcome(with_lora(build(family)))
-        assert_same(outcome(tuned(with_lora(build(family)))), expected)
-        assert_same(outcome(with_lora(tuned(build(family)))), expected)
+    @pytest.mark.parametrize("alpha", [2, 8])
+    def test_lora_before_or_after(self, family, alpha):
+        expected = outcome(with_lora(build(family), alpha))
+        assert_same(outcome(tuned(with_lora(build(family), alpha))), expected)
+        assert_same(outcome(with_lora(tuned(build(family)), alpha)), expected)
+
+    def test_lora_on_weights_that_train_too(self, family):
+        stock = with_lora(build(family)).requires_grad_()
+        assert_same(outcome(tuned(copy.deepcopy(stock))), outcome(stock))
 
     @pytest.mark.filterwarnings("ignore:.*returned a view tensor")  # T5's position bias, handed on
     @pytest.mark.usefixtures("process_group")
-    def test_sharded_layers(self, family):
-        net = tuned(build(family))
+    @pytest.mark.parametrize("adapted", [with_lora, copy.copy], ids=["lora", "plain"])
+    def test_sharded_layers(self, family, adapted):
+        net = tuned(adapted(build(family)))
         mesh = torch.distributed.init_device_mesh("cpu", (1,))
         for stack in (net.get_encoder(), net.get_decoder()):
             for layer in stack.block if family == "T5" else stack.layers:
                 fully_shard(layer, mesh=mesh)
         actual = {name: getattr(part, "full_tensor", part.clone)() for name, part in outcome(net).items()}
-        assert_same(actual, outcome(build(family)))
+        assert_same(actual, outcome(adapted(build(family))))
 
     def test_autocast(self, family):
         forward = torch.autocast("cpu", torch.bfloat16)(states)
         actual = outcome(tuned(build(family, 1e-9)), forward=forward)
         torch.testing.assert_close(actual["states"], outcome(build(family))["states"], rtol=0, atol=0.15)
 
-    @pytest.mark.parametrize("adapters", [1, 2])
+    @pytest.mark.parametrize(("adapters", "alpha"), [(1, 2), (2, 1)])
     @pytest.mark.filterwarnings("ignore:Already found a `peft_config`")
-    def test_lora_under_autocast(self, family, adapters):
+    def test_lora_under_autocast(self, family, adapters, alpha):
         def adapted():
             # Rounding would switch a ReLU off, and its gradient with it.
             net = build(family, feed_forward_proj="gelu", activation_function="gelu")
             names = ["first", "second"][:adapters]
             for name in names:
                 config = peft.LoraConfig(
-                    r=2, lora_alpha=1, target_modules="all-linear", init_lora_weights=False
+                    r=2, lora_alpha=alpha, target_modules="all-linear", init_lora_weights=False
                 )
                 peft.inject_adapter_in_model(config, net, name)
             for layer in net.modules():
@@ -207,7 +213,8 @@ class TestTogetherWith:
 
     def test_compile_in_one_graph(self, family):
         forward = torch.compile(states, backend="eager", fullgraph=True)
-        assert_same(outcome(tuned(build(family)), forward=forward), outcome(build(family)))
+        stock = with_lora(build(family))
+        assert_same(outcome(tuned(copy.deepcopy(stock)), forward=forward), outcome(stock))
 
     def test_a_frozen_stack_on_an_accelerator(self, family, monkeypatch):
         net = tuned(build(family, 0.5)).eval()
@@ -218,7 +225,7 @@ class TestTogetherWith:
     @pytest.mark.parametrize("training", [True, False])
     def test_no_value_is_read_by_the_host_of_an_accelerator(self, family, training):
         # A meta tensor has no values, so reading one raises.
-        net = tuned(build(family, 0.1)).train(training).to("meta")
+        net = tuned(with_lora(build(family, 0.1))).train(training).to("meta")
         assert states(net, SOURCE.to("meta"), TARGET.to("meta")).shape == (3, 4, 16)
 
 
