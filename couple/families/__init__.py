@@ -1,4 +1,7 @@
-"""All that differs between NLLB, T5, Marian and the other families."""
+"""All that differs between NLLB, T5, Marian and the other families.
+
+Importing it loads neither torch nor transformers, since a bundle needs its control tokens without them.
+"""
 
 from typing import Any
 

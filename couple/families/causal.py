@@ -2,14 +2,8 @@
 
 from typing import Any
 
-import torch
-import transformers
-from torch import nn
-from transformers.models.auto import modeling_auto as auto
-
 from couple.families.control import Ids, SourceAs
-from couple.families.family import Family, start_token
-from couple.families.logits import LogitShape, measure_logits
+from couple.families.family import Family, LogitShape, start_token
 from langbins.errors import InputError
 
 
@@ -23,6 +17,8 @@ class Causal(Family):
     chats = True
 
     def knows(self, model_type: str | None) -> bool:
+        from transformers.models.auto import modeling_auto as auto
+
         # BERT and BART have causal classes too, which their checkpoints were not trained as.
         return (
             model_type in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
@@ -30,6 +26,8 @@ class Causal(Family):
         )
 
     def accepts(self, config: Any, tokenizer: Any) -> bool:
+        from transformers.models.auto import modeling_auto as auto
+
         text_type = config.get_text_config().model_type
         has_text_class = text_type in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
         return self.knows(config.model_type) and has_text_class and not config.is_encoder_decoder
@@ -45,6 +43,10 @@ class Causal(Family):
         return getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", 2048)
 
     def mend(self, net: Any) -> Any:
+        from torch import nn
+
+        from couple.families.logits import measure_logits
+
         if net.config.get_text_config() is not net.config:
             net = _text_model(net)
         if hasattr(net.config, "rescale_every"):
@@ -79,11 +81,16 @@ class Multimodal(Causal):
     auto_class = "AutoModelForImageTextToText"
 
     def knows(self, model_type: str | None) -> bool:
+        from transformers.models.auto import modeling_auto as auto
+
         return model_type in auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
 
 
 def _text_model(net: Any) -> Any:
     """The language model inside a multimodal one, as a model of its own."""
+    import torch
+    import transformers
+
     stack = net.get_decoder()
     with torch.device("meta"):
         text = transformers.AutoModelForCausalLM.from_config(stack.config)

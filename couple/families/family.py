@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from couple.families.control import SOURCE_END, ControlTokens, Ids, SourceAs
-from couple.families.logits import LogitShape
 from couple.vocab import TEXT_RULES
 from couple.vocab.tokens import token_ids
 from langbins.languages import parse
 
 PROMPT = "translate {source_name} to {target_name}: "
+
+
+class LogitShape(NamedTuple):
+    """The logits are `cap * tanh(scale * head(states) / cap)`, or without a cap `scale * head(states)`."""
+
+    scale: float = 1.0
+    cap: float | None = None
 
 
 class Files(Protocol):

@@ -2,22 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from couple.families.family import LogitShape
 from couple.kernels.capped import capped
 
 # The first is too small for any cap to bend, and the last too large for any cap to pass.
 _RAMP = (2.0**-20, -3.0, 40.0, 2.0**60)
-
-
-class LogitShape(NamedTuple):
-    """The logits are `cap * tanh(scale * head(states) / cap)`, or without a cap `scale * head(states)`."""
-
-    scale: float = 1.0
-    cap: float | None = None
 
 
 class _StackOutput(tuple):

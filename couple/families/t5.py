@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from couple.families.control import Ids
-from couple.families.family import PROMPT, Family, Files
-from couple.families.logits import LogitShape
+from couple.families.family import PROMPT, Family, Files, LogitShape
 
 
 class T5(Family):

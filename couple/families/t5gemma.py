@@ -3,8 +3,7 @@
 from typing import Any
 
 from couple.families.control import Ids
-from couple.families.family import PROMPT, Family, start_token
-from couple.families.logits import LogitShape
+from couple.families.family import PROMPT, Family, LogitShape, start_token
 
 
 class T5Gemma(Family):

@@ -26,7 +26,7 @@ from couple.pretrained.hub import pinned_revision
 from couple.pretrained.source import Source
 from couple.pretrained.weights import SourceHash, empty_network, load_shapes, load_weights
 from couple.spec.values import Part
-from couple.vocab import refit
+from couple.vocab.embeddings import refit
 from langbins.errors import InputError
 
 BRIDGES = ("outward.", "inward.")

@@ -11,7 +11,8 @@ from couple.pretrained.fingerprint import files_digest, fingerprint_of
 from couple.pretrained.hub import load_config, load_generation_config, load_tokenizer
 from couple.pretrained.load_cache import once
 from couple.pretrained.source import Fingerprint, Source
-from couple.vocab import Recipe, renumber_settings
+from couple.vocab import Recipe
+from couple.vocab.embeddings import renumber_settings
 from langbins.errors import InputError
 
 

@@ -3,7 +3,8 @@ import copy
 import pytest
 import torch
 
-from couple.vocab import Codec, Extension, Own, Trim, refit
+from couple.vocab import Codec, Extension, Own, Trim
+from couple.vocab.embeddings import refit
 from langbins.errors import InputError
 from tests import tiny
 
