@@ -8,6 +8,9 @@ from importlib import metadata
 
 from langbins.errors import InputError
 
+# The requirements that a bundle does without. They load and train networks, or read hub data sets.
+BEYOND_BUNDLES = ("accelerate", "datasets", "peft", "pyarrow", "safetensors", "torch", "transformers")
+
 
 @cache
 def package_version(name: str) -> str | None:
@@ -19,10 +22,15 @@ def package_version(name: str) -> str | None:
 
 @contextmanager
 def naming_a_misfit_package() -> Iterator[None]:
-    """Explains the failed import of transformers beside a torchvision or torchaudio for another torch."""
+    """Explains a failed import: in an install for bundles, or beside a torchvision for another torch."""
     try:
         yield
     except (ImportError, RuntimeError, OSError) as error:
+        if isinstance(error, ModuleNotFoundError) and (error.name or "").partition(".")[0] in BEYOND_BUNDLES:
+            raise InputError(
+                f"This needs {error.name}, which is not installed. Without torch, couple only translates and "
+                "serves bundles. For the rest, run `pip install couple`, which adds what is missing."
+            ) from None
         trace = "".join(traceback.format_exception(error)).replace("\\", "/")
         for name in (name for name in ("torchvision", "torchaudio") if f"/{name}/__init__.py" in trace):
             raise InputError(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from couple.pretrained.hashing import digest
 from couple.runs.artifact import Artifact
 from langbins.directions import Direction
 from langbins.errors import InputError
@@ -69,6 +68,8 @@ def require_one_choice(artifacts: Sequence[Artifact], direction: Direction | Non
 
 def _models_by_language(artifact: Artifact) -> dict[tuple[str, str], str | None]:
     """Returns a hash of the first model that reads, or writes, each language. The shared anchor has None."""
+    from couple.pretrained.hashing import digest
+
     state = artifact.state()
     found: dict[tuple[str, str], str | None] = {}
     for name in state.manifest.models:

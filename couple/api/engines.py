@@ -1,28 +1,23 @@
 """`--engine ctranslate2`: a translator on int8 CTranslate2 models that are converted once, into the cache."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from couple.console import say
-from couple.decoding.outputs import Output
 from couple.distributed.group import ProcessGroup
 from couple.exports import routes
-from couple.exports.ctranslate import write_ctranslate2
+from couple.exports.ctranslate import CannotHold, write_ctranslate2, write_tokenizer
 from couple.models.config import Manifest
-from couple.models.framing import Framing
 from couple.models.routing import Router
 from couple.models.system import System
 from couple.prepare.corpora import open_store
 from couple.pretrained.fingerprint import unchecked_files
-from couple.pretrained.hub import load_tokenizer
 from couple.pretrained.source import Source
 from couple.runs.artifact import Artifact
 from couple.runs.checkpoint import SYSTEM, as_text
-from couple.translate.ctranslate import CTranslate2Engine, require_ctranslate2
-from couple.translate.loading import open_system, open_translator
+from couple.translate.ctranslate import CTranslate2Engine, EngineByRoute, require_ctranslate2
+from couple.translate.exported import open_tokenizer
+from couple.translate.loading import open_system
 from couple.translate.translator import Translator
 from couple.versions import package_version
 from langbins.directions import Direction, Route
@@ -32,33 +27,16 @@ from langbins.table import digest
 _PACKAGES = ("couple", "ctranslate2", "transformers")
 
 
-class ConvertingEngine:
-    """The engine that gives each route its own CTranslate2 model, when the route is first used."""
-
-    def __init__(self, open_route: Callable[[Route], CTranslate2Engine]) -> None:
-        self._engine = cache(open_route)
-
-    def batch_rows(self, framing: Framing, beams: int) -> int:
-        return self._engine(framing.route).batch_rows(framing, beams)
-
-    def generate(
-        self, framing: Framing, sources: Sequence[np.ndarray], caps: Sequence[int], beams: int
-    ) -> list[Output]:
-        return self._engine(framing.route).generate(framing, sources, caps, beams)
-
-
 def open_converted(
     artifacts: Sequence[Artifact], group: ProcessGroup, named: Sequence[Direction], cache: Path | None
 ) -> Translator:
     """Opens a translator on cached CTranslate2 models. A cached route needs no original weights."""
     require_ctranslate2()
-    if export := artifacts[0].export:
-        if export.format != "ctranslate2":
-            raise InputError(
-                f"{artifacts[0].name} is a {export.format} export. For --engine ctranslate2, give the run "
-                "that it was made from."
-            )
-        return open_translator(artifacts, group)
+    if artifacts[0].export:
+        raise InputError(
+            f"{artifacts[0].name} is a transformers export. For --engine ctranslate2, give the run that it "
+            "was made from."
+        )
     store, loaded = open_store(cache), list[System]()
     # Only a plain model's description depends on what it is asked for.
     asked = named if artifacts[0].kind == "model" else []
@@ -71,12 +49,12 @@ def open_converted(
             as_text(system.router.manifest.model_dump(mode="json")), encoding="utf-8"
         )
         for index, model in enumerate(system.models.values()):
-            model.tokenizer.save_pretrained(folder / str(index))
+            write_tokenizer(folder / str(index), model)
 
     folder = store.entry(["ctranslate2", key], describe)
     manifest = Manifest.model_validate_json((folder / SYSTEM).read_bytes())
-    places = {name: Source(name=str(folder / str(index))) for index, name in enumerate(manifest.models)}
-    router = Router(manifest, {name: load_tokenizer(place) for name, place in places.items()})
+    tokenizers = {name: open_tokenizer(folder / str(index)) for index, name in enumerate(manifest.models)}
+    router = Router(manifest, tokenizers)
 
     def open_route(route: Route) -> CTranslate2Engine:
         def convert(folder: Path) -> None:
@@ -85,16 +63,16 @@ def open_converted(
             system = loaded.pop() if loaded else open_system(artifacts, named)
             write_ctranslate2(folder, system, routes.required_offer(router, route), int8=True)
 
-        if any(manifest.models[name].bridge_layers for name, _ in router.bridges(route)):
-            raise InputError(
-                f"The route {route} crosses a bridge that has layers, and CTranslate2 holds only affine "
-                "ones. Leave out --engine."
-            )
-        converted = store.entry(["ctranslate2", key, str(route)], convert)
+        try:
+            if cause := routes.ctranslate2_obstacle(router, route):
+                raise CannotHold(cause)
+            converted = store.entry(["ctranslate2", key, str(route)], convert)
+        except CannotHold as refusal:
+            raise InputError(f"{refusal.cause} Leave out --engine.") from None
         loaded.clear()
         return CTranslate2Engine(converted, group.device, router.source_as(route))
 
-    return Translator(router, ConvertingEngine(open_route), group)
+    return Translator(router, EngineByRoute(open_route), group)
 
 
 def _sources(artifact: Artifact) -> list[Source | None]:

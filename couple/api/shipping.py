@@ -13,7 +13,7 @@ from langbins.errors import InputError
 def export(
     run: Paths,
     output: AnyPath,
-    format: Literal["pack", "transformers", "ctranslate2"] = "pack",
+    format: Literal["pack", "transformers", "ctranslate2", "bundle"] = "pack",
     *,
     source: str | None = None,
     target: str | None = None,

@@ -15,9 +15,9 @@ from langbins.atomic import require_new
 from langbins.errors import InputError
 
 if TYPE_CHECKING:
-    from couple.distributed.group import ProcessGroup
     from couple.documents import DocumentReport
     from couple.runs.artifact import Artifact
+    from couple.translate.batches import Processes
     from couple.translate.options import Decoding
     from couple.translate.results import Translation
     from couple.translate.streams import Input
@@ -47,16 +47,28 @@ def load(
     systems = _systems([run, *more], models)
 
     from couple.api.combining import require_one_choice
-    from couple.distributed.group import ProcessGroup, pick_device
 
     for system in systems:
         require_one_choice(system, None)
-    return _open_all(systems, ProcessGroup(pick_device(device)), [], engine, as_path(cache), pivot)
+    return _open_all(systems, _group(systems, device, joining=False), [], engine, as_path(cache), pivot)
+
+
+def _group(systems: list[list["Artifact"]], device: str | None, *, joining: bool) -> "Processes":
+    """Returns this process or, if `joining`, all that were launched. CTranslate2 alone needs no torch."""
+    from couple.distributed.launch import world_size
+    from couple.translate.batches import Alone
+
+    if all(system[0].is_converted for system in systems) and not (joining and world_size() > 1):
+        return Alone(device or "auto")
+
+    from couple.distributed.group import ProcessGroup, pick_device
+
+    return ProcessGroup.join(device) if joining else ProcessGroup(pick_device(device))
 
 
 def _open_all(
     systems: list[list["Artifact"]],
-    group: "ProcessGroup",
+    group: "Processes",
     named: list["Direction"],
     engine: Engine,
     cache: Path | None,
@@ -75,11 +87,16 @@ def _open_all(
 
 def _open(
     artifacts: list["Artifact"],
-    group: "ProcessGroup",
+    group: "Processes",
     named: list["Direction"],
     engine: Engine,
     cache: Path | None,
 ) -> "Translator":
+    from couple.translate.batches import Alone
+    from couple.translate.exported import open_exported
+
+    if isinstance(group, Alone) or artifacts[0].is_converted:
+        return open_exported(artifacts[0], group)
     if engine == "ctranslate2":
         from couple.api.engines import open_converted
 
@@ -116,15 +133,14 @@ class TranslateOptions:
     cache: Path | None
     pivot: str | None
 
-    def open(self) -> tuple["Translator", "ProcessGroup"]:
+    def open(self) -> tuple["Translator", "Processes"]:
         systems = _systems(self.runs, self.models)
 
         from couple.api.combining import require_one_choice
-        from couple.distributed.group import ProcessGroup
 
         for system in () if self.route else systems:
             require_one_choice(system, self.direction)
-        group = ProcessGroup.join(self.device)
+        group = _group(systems, self.device, joining=True)
         return _open_all(systems, group, [self.direction], self.engine, self.cache, self.pivot), group
 
 

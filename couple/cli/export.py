@@ -16,6 +16,7 @@ class Format(StrEnum):
     pack = "pack"
     transformers = "transformers"
     ctranslate2 = "ctranslate2"
+    bundle = "bundle"
 
 
 def export(
@@ -29,7 +30,8 @@ def export(
         typer.Option(
             help="pack: what was trained, for couple. "
             "transformers: one model, or one direction of a derived one. "
-            "ctranslate2: one route, for fast inference."
+            "ctranslate2: one route, for fast inference. "
+            "bundle: every direction in int8, for couple without torch."
         ),
     ] = Format.pack,
     source: Annotated[
@@ -40,7 +42,7 @@ def export(
         str | None,
         typer.Option(
             metavar="ENCODER:DECODER",
-            help="By default all routes in a pack, else the only trained one or the anchor's own.",
+            help="By default all routes in a pack or bundle, else the only trained one or the anchor's own.",
         ),
     ] = None,
     int8: Annotated[bool, typer.Option("--int8", help="Quantise a CTranslate2 export.")] = False,

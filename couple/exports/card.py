@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from couple.exports.scores import Score
 from couple.exports.snippets import Controls, literal
 from couple.models.config import Manifest
 from couple.models.routing import Router
+from couple.translate.pivots import Planner
 from langbins.directions import Direction
 from langbins.languages import best_match, english_name
 
@@ -23,6 +25,22 @@ CARD = "README.md"
 # Longer lists of languages are given as codes alone.
 _NAMED_LANGUAGES = 24
 _MARKUP = re.compile(r"[\\`*\[\]<>|&]")
+_INSTALLING = """\
+With a network, on the same kind of computer and Python, put the packages beside this folder:
+
+```sh
+pip wheel --wheel-dir wheels -r {requirements}
+pip wheel --wheel-dir wheels --no-deps PATH_TO_COUPLES_SOURCE
+```
+
+Install them where there is no network:
+
+```sh
+pip install --no-index --find-links wheels -r {requirements}
+pip install --no-index --find-links wheels --no-deps couple
+```
+
+Then translate, or serve a page:"""
 
 
 @dataclass(frozen=True)
@@ -37,6 +55,8 @@ class Card:
     scores: Sequence[Score]
     licences: Sequence[Licence]
     provenance: Provenance
+    # What a bundle leaves out, in sentences.
+    lacks: Sequence[str] = ()
 
     def text(self, snippet: str, router: Router) -> str:
         parts = [
@@ -46,6 +66,8 @@ class Card:
             *self._verdicts(),
             "## Languages",
             *self._languages(),
+            *(_pivots(router) if self.format == "bundle" else ()),
+            *map(_plain, self.lacks),
             "## Scores",
             *self._scores(),
             "## How to load it",
@@ -58,6 +80,10 @@ class Card:
         ]
         # Names of files and folders may hold what would drive the terminal of whoever prints the card.
         return printable("\n\n".join(parts)) + "\n"
+
+    @property
+    def _needs_couple(self) -> bool:
+        return self.format in ("pack", "bundle")
 
     @property
     def _takes_tags(self) -> bool:
@@ -79,12 +105,14 @@ class Card:
             language=sorted(set(codes)),
             license=self._common_licence,
             base_model=[licence.model for licence in self.licences if "/" in licence.model] or None,
-            library_name="couple" if self.format == "pack" else self.format,
+            library_name="couple" if self._needs_couple else self.format,
             pipeline_tag="translation",
         )
         return f"---\n{metadata.to_yaml()}\n---"
 
     def _summary(self) -> str:
+        if self.format == "bundle":
+            return "Translation models that couple trained, in int8. They need neither torch nor a network."
         if self.format != "pack":
             library = "transformers" if self.format == "transformers" else "CTranslate2"
             return (
@@ -121,7 +149,8 @@ class Card:
         )
 
     def _scores(self) -> Iterator[str]:
-        if not self.scores:
+        routes = {str(offer.route) for offer in self.offers}
+        if not (scores := [one for one in self.scores if one.route in routes]):
             yield "None were recorded for these weights. `couple evaluate` scores this folder on a test set."
             return
         header = [
@@ -135,8 +164,8 @@ class Card:
             "numbers kept",
             "loops",
         ]
-        yield _table(header, map(_score_row, self.scores))
-        if seen := sorted({_plain(s.corpus) for s in self.scores if s.is_validation}):
+        yield _table(header, map(_score_row, scores))
+        if seen := sorted({_plain(s.corpus) for s in scores if s.is_validation}):
             yield (
                 f"Not a test set: {', '.join(seen)}. It also chose the checkpoint, "
                 "so expect somewhat less on other text."
@@ -144,7 +173,7 @@ class Card:
         if self.int8:
             yield "These were measured before quantisation. `couple evaluate` scores this folder itself."
         signed: dict[tuple[str, str], set[str]] = {}
-        for s in self.scores:
+        for s in scores:
             for metric, signature in s.signatures.items():
                 signed.setdefault((metric, signature), set()).add(s.direction.partition(":")[2])
         yield "sacreBLEU's signatures:"
@@ -157,8 +186,11 @@ class Card:
     def _loading(self, snippet: str) -> Iterator[str]:
         source, target = self.offers[0].example
         command = f"couple translate {shlex.quote(self.name)} --from {source} --to {target} < input.txt"
+        if self.format == "bundle":
+            yield _INSTALLING.format(requirements=shlex.quote(f"{self.name}/requirements.txt"))
+            command += f"\ncouple serve {shlex.quote(self.name)}"
         yield f"```sh\n{command}\n```"
-        if self.format == "pack":
+        if self._needs_couple:
             yield "From Python:"
         else:
             yield "Without couple, give it one sentence at a time, in Unicode's composed form (NFC):"
@@ -204,6 +236,11 @@ def _other_directions(router: Router, offer: Offer) -> Iterator[str]:
     if lines:
         yield f"For another source or target than in {offer.example}, change these:"
         yield "\n".join(["```python", *lines, "```"])
+
+
+def _pivots(router: Router) -> Iterator[str]:
+    for middle, count in Counter(Planner({"": router}).pivots.values()).most_common():
+        yield f"Directions that go through {english_name(middle)}: {count:,}."
 
 
 def _named(codes: Iterable[str]) -> str:

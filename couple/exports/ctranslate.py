@@ -17,9 +17,8 @@ from couple.models.bridge import Bridge
 from couple.models.merge import install_adapted_encoder
 from couple.models.model import Model
 from couple.models.system import System
-from couple.runs.artifact import TOKENIZERS
-from couple.runs.checkpoint import seal
 from couple.translate.ctranslate import NUMBER_TYPES
+from couple.vocab.stored import store_tokenizer
 from couple.vocab.tokens import token_ids
 from langbins.errors import InputError
 
@@ -29,6 +28,14 @@ from langbins.errors import InputError
 _BART_LIKE = {"bart": (False, True), "mbart": (True, True), "marian": (False, False)}
 # A logit that is never chosen, and that fp16 still holds.
 _NEVER = -1e4
+
+
+class CannotHold(InputError):
+    """Says why a route cannot become a CTranslate2 model."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause} Use --format pack or --format transformers.")
+        self.cause = cause
 
 
 @torch.no_grad()
@@ -60,19 +67,26 @@ def write_ctranslate2(folder: Path, system: System, offer: Offer, *, int8: bool)
     spec.config.add_attribute(NUMBER_TYPES, {"int8": int8, "overflows_in_fp16": overflows})
     spec.validate()
     spec.optimize("int8" if int8 else None)
+    folder.mkdir(parents=True, exist_ok=True)
     spec.save(str(folder))
-    for model, place in zip((encoder, decoder), TOKENIZERS, strict=True):
-        model.tokenizer.save_pretrained(folder / place)
-    seal(folder)
+
+
+def write_tokenizer(folder: Path, model: Model) -> None:
+    """Saves it for transformers and, unless only that can cut its chat template, for couple alone."""
+    model.tokenizer.save_pretrained(folder)
+    if not needs_transformers(model):
+        store_tokenizer(model.tokenizer, folder)
+
+
+def needs_transformers(model: Model) -> bool:
+    return bool(model.config.control.chat) and not model.tokenizer.is_fast
 
 
 def _converted(name: str, net: Any) -> Any:
     from ctranslate2.converters.transformers import _MODEL_LOADERS, _SUPPORTED_ACTIVATIONS
 
     def refusal(reason: object) -> InputError:
-        return InputError(
-            f'CTranslate2 cannot hold "{name}": {reason}. Use --format pack or --format transformers.'
-        )
+        return CannotHold(f'CTranslate2 cannot hold "{name}": {reason}.')
 
     config, kind = net.config, type(net.config).__name__
     for key in ("activation_function", "dense_act_fn"):

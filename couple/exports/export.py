@@ -13,9 +13,9 @@ from safetensors import SafetensorError
 from safetensors.torch import save_file
 
 from couple.console import say, warn
-from couple.exports import routes, snippets
+from couple.exports import bundle, routes, snippets
 from couple.exports.card import CARD, Card
-from couple.exports.ctranslate import write_ctranslate2
+from couple.exports.ctranslate import write_ctranslate2, write_tokenizer
 from couple.exports.joint import joint_snippet, target_offset, write_joint
 from couple.exports.licence import licences_in
 from couple.exports.pretrained import write_pretrained
@@ -25,7 +25,7 @@ from couple.exports.scores import scores_of
 from couple.models.restore import SystemState, restore
 from couple.models.routing import Router
 from couple.progress import report
-from couple.runs.artifact import DESCRIPTION, Artifact, ExportDescription, joined_state
+from couple.runs.artifact import DESCRIPTION, TOKENIZERS, Artifact, ExportDescription, joined_state
 from couple.runs.checkpoint import SYSTEM, WEIGHTS, as_text, seal, share_like_folder
 from couple.translate.ctranslate import require_ctranslate2, starts_itself
 from langbins.atomic import whole_folder
@@ -33,12 +33,14 @@ from langbins.directions import Direction, Route
 from langbins.errors import InputError
 from langbins.languages import english_name
 
+_CONVERTED = ("ctranslate2", "bundle")
+
 
 @dataclass(frozen=True)
 class ExportOptions:
     """The options of `couple export`."""
 
-    format: Literal["pack", "transformers", "ctranslate2"]
+    format: Literal["pack", "transformers", "ctranslate2", "bundle"]
     route: str | None = None
     int8: bool = False
     source: str | None = None
@@ -47,9 +49,9 @@ class ExportOptions:
 
 def export(artifacts: Sequence[Artifact], output: Path, options: ExportOptions) -> None:
     """Exports runs, checkpoints or packs on one anchor."""
-    if options.int8 and options.format != "ctranslate2":
+    if options.int8 and options.format not in _CONVERTED:
         raise InputError("Only CTranslate2 runs in int8. Remove --int8, or use --format ctranslate2.")
-    if options.format == "ctranslate2":
+    if options.format in _CONVERTED:
         require_ctranslate2()
     _require_vacant(output)
     report("Exporting", 0, 1)
@@ -60,16 +62,15 @@ def export(artifacts: Sequence[Artifact], output: Path, options: ExportOptions) 
         if options.source or options.target
         else None
     )
-    route = _route(router, options, wanted)
+    route = None if options.format == "bundle" else _route(router, options, wanted)
     saved = routes.narrowed(whole, route) if route else whole
     offers = _offers(saved, route, options, wanted)
     # Joining may rename models and reroute directions, so only a single run's scores are sure to hold.
-    scores = (
-        scores_of(artifacts[0], router, {str(one.route) for one in offers}) if len(artifacts) == 1 else []
-    )
+    scores = scores_of(artifacts[0], router) if len(artifacts) == 1 else []
     name, licences = output.resolve().name, licences_in(saved.manifest)
     provenance = provenance_of(artifacts)
-    card = Card(name, options.format, options.int8, saved.manifest, offers, scores, licences, provenance)
+    int8 = options.int8 or options.format == "bundle"
+    card = Card(name, options.format, int8, saved.manifest, offers, scores, licences, provenance)
     with _appearing(output) as folder:
         text = _write(folder, saved, options, card)
         # These get no checksum, since their owner will want to add to them.
@@ -145,10 +146,13 @@ def _offers(
                 )
             return [replace(offer, reads=[example.source], writes=[example.target], trained=trained)]
         return [offer]
+    if options.format == "bundle" and (wanted or options.route):
+        return bundle.asked_offers(router, wanted, options.route)
     every = map(Route._make, product(reversed(saved.manifest.models), repeat=2))
     offers = [found for one in every if (found := routes.offer(router, one))]
     if not offers:
         raise InputError(f"{saved.folder} has no route that translates yet. Train on, then export it.")
+    offers = bundle.used_offers(router, offers) if options.format == "bundle" else offers
     return sorted(offers, key=lambda offer: (not offer.trained, offer.example.denoising))
 
 
@@ -159,8 +163,10 @@ def _is_joint(offer: Offer, options: ExportOptions) -> bool:
 
 def _write(folder: Path, saved: SystemState, options: ExportOptions, card: Card) -> str:
     """Fills the folder, and returns the card's text."""
-    offer = card.offers[0]
     (folder / SYSTEM).write_text(as_text(saved.manifest.model_dump(mode="json")), encoding="utf-8")
+    if options.format == "bundle":
+        return bundle.write_bundle(folder, saved, card)
+    offer = card.offers[0]
     if options.format == "pack":
         save_file(dict(saved.tensors), folder / WEIGHTS)
         seal(folder)
@@ -179,5 +185,8 @@ def _write(folder: Path, saved: SystemState, options: ExportOptions, card: Card)
         snippet = snippets.for_transformers(card.name, framing)
     else:
         write_ctranslate2(folder, system, offer, int8=options.int8)
+        for name, place in zip(offer.route, TOKENIZERS, strict=True):
+            write_tokenizer(folder / place, system.models[name])
+        seal(folder)
         snippet = snippets.for_ctranslate2(card.name, framing, starts_itself=starts_itself(folder))
     return card.text(snippet, system.router)

@@ -90,7 +90,7 @@ def usual_route(router: Router, format: str) -> Route:
     ways = [f"--from {one.source} --to {one.target}" for one, own in translating.items() if own[0] in held]
     raise InputError(
         f"A {format} export holds one route. Give --route with one of: {_listed(held)}. "
-        f"Or name the direction, as in {' or '.join(ways[:2])}. --format pack holds them all."
+        f"Or name the direction, as in {' or '.join(ways[:2])}. --format bundle holds them all."
     )
 
 
@@ -100,23 +100,30 @@ def require_holdable(router: Router, route: Route, format: str) -> None:
 
 
 def _obstacle(router: Router, route: Route, format: str) -> str | None:
-    models, bridges = router.manifest.models, router.bridges(route)
-    layered = [name for name, _ in bridges if models[name].bridge_layers]
+    models, cause = router.manifest.models, ctranslate2_obstacle(router, route)
     bodies = {models[name].body or name for name in route}
-    if format != "pack" and models[route.encoder].control.encoder_only:
-        return (
-            f'The route {route} reads with the encoder-only model "{route.encoder}", which a {format} export '
-            "cannot join to a decoder. Use --format pack."
-        )
-    if format == "transformers" and (bridges or len(bodies) > 1):
+    if format == "transformers" and (cause or router.bridges(route) or len(bodies) > 1):
         return (
             f"The route {route} joins two networks, and a transformers folder holds one. "
-            f"Use --format pack{'' if layered else ' or --format ctranslate2'}."
+            f"Use --format pack{'' if cause else ' or --format ctranslate2'}."
         )
-    if format == "ctranslate2" and layered:
+    return f"{cause} Use --format pack." if format == "ctranslate2" and cause else None
+
+
+def ctranslate2_obstacle(router: Router, route: Route) -> str | None:
+    """Says why CTranslate2 cannot hold a route, as far as that shows without its networks."""
+    models = router.manifest.models
+    if models[route.encoder].control.encoder_only:
+        return (
+            f'The route {route} reads with the encoder-only model "{route.encoder}", which CTranslate2 '
+            "cannot join to a decoder."
+        )
+    if models[route.decoder].control.decoder_only and route.encoder != route.decoder:
+        return f"The route {route} gives a language model an encoder's states, which CTranslate2 cannot do."
+    if layered := [name for name, _ in router.bridges(route) if models[name].bridge_layers]:
         return (
             f'The route {route} crosses a bridge of "{layered[0]}" that has layers, and CTranslate2 holds '
-            'only affine ones. Use --format pack, or train with "bridge": "linear".'
+            'only affine ones, as "bridge": "linear" trains.'
         )
     return None
 

@@ -1,7 +1,6 @@
-"""The scores that a model card states: those of the exported weights, on the exported routes."""
+"""The scores that a model card states, which are those of the exported weights."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,7 +35,7 @@ class Score:
     loops: int | None
 
 
-def scores_of(artifact: Artifact, router: Router, routes: Collection[str]) -> list[Score]:
+def scores_of(artifact: Artifact, router: Router) -> list[Score]:
     """Returns what `couple evaluate` recorded and, for other directions, the checkpoint's validation."""
     valid = _validation_names(artifact)
     evaluated = [
@@ -49,7 +48,7 @@ def scores_of(artifact: Artifact, router: Router, routes: Collection[str]) -> li
     ]
     tested = {(one.direction, one.route) for one in evaluated}
     others = [one for one in _validated(artifact, router) if (one.direction, one.route) not in tested]
-    return [one for one in evaluated + others if one.route in routes]
+    return evaluated + others
 
 
 def verdicts_of(artifact: Artifact) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Routing: which encoder and decoder serve a direction. It needs no weights."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, Literal
 
@@ -223,25 +222,4 @@ class Router:
         raise InputError(
             f'No model {verb} "{language}".{hint} To add it, use `couple add-language`, or list it under '
             f'a model\'s "{verb}" or "languages" in the spec.'
-        )
-
-
-class OneRouteRouter(Router):
-    """The router of an export, which has one route. The other models are there for its history alone."""
-
-    def __init__(self, manifest: Manifest, route: Route, tokenizers: Mapping[str, Any]) -> None:
-        super().__init__(manifest, defaultdict(lambda: None, tokenizers))
-        self.route = route
-
-    def serves(self, route: Route, direction: Direction) -> bool:
-        return route == self.route and super().serves(route, direction)
-
-    def route_for(self, direction: Direction) -> Route:
-        if self.serves(self.route, direction):
-            return self.route
-        encoder = self.tokenizers[self.route.encoder]
-        lack = f"write {direction.target}" if encoder.reads(direction.source) else f"read {direction.source}"
-        raise InputError(
-            f"This export holds only the route {self.route}, which does not {lack}. "
-            "Its README.md lists its languages; for others, export another route."
         )

@@ -1,6 +1,6 @@
 """What a path or a name stands for: a run, a checkpoint, a pack, an export or a plain model.
 
-Nothing else looks at a folder to tell them apart. torch is imported only to read a model's description.
+Nothing else looks at a folder to tell them apart. torch is imported only to read tensors.
 """
 
 from collections.abc import Mapping, Sequence
@@ -33,12 +33,28 @@ _MODEL_CONFIG = "config.json"
 
 
 class ExportDescription(BaseModel, frozen=True):
-    """export.json, which marks a folder as the export of one route."""
+    """export.json, which marks a folder as the export of one route, or as a bundle of several."""
 
-    format: Literal["transformers", "ctranslate2"]
-    route: Route
+    format: Literal["transformers", "ctranslate2", "bundle"]
+    route: Route | None = None
     # In a transformers export of two models: the id at which the decoder's tokens begin.
     target_offset: int = 0
+    # A bundle's routes, and why it lacks each of the others that its run would use.
+    bundled: tuple[Route, ...] = ()
+    left_out: dict[str, str] = {}
+
+    @property
+    def routes(self) -> tuple[Route, ...]:
+        return (self.route,) if self.route else self.bundled
+
+    @property
+    def route_folders(self) -> dict[Route, str]:
+        return {route: f"routes/{index}" for index, route in enumerate(self.bundled)}
+
+    @property
+    def tokenizer_folders(self) -> dict[str, str]:
+        names = dict.fromkeys(name for route in self.bundled for name in route)
+        return {name: f"tokenizers/{index}" for index, name in enumerate(names)}
 
 
 @dataclass(frozen=True)
@@ -100,9 +116,9 @@ class Artifact:
         """The folder of the weights. A run's best is settled once, since training may yet find a better."""
         if self.kind in ("run", "model"):
             return self.required_run().best()
-        if problem := checkpoint.damage(self.path, skip=[OPTIMIZER]):
-            raise InputError(f"{self.path} is damaged ({problem}). Use another checkpoint, or copy it again.")
-        return self.path
+        # A bundle on a slow stick opens at once, since a route's weights are checked when it is used.
+        later = [f"{each}/model.bin" for each in self.export.route_folders.values()] if self.export else []
+        return require_whole(self.path, [OPTIMIZER, *later])
 
     @property
     def place(self) -> str:
@@ -111,8 +127,20 @@ class Artifact:
 
     @cached_property
     def export(self) -> ExportDescription | None:
-        path = self.path / DESCRIPTION
-        return ExportDescription.model_validate_json(path.read_bytes()) if self.kind == "export" else None
+        if self.kind != "export":
+            return None
+        try:
+            return ExportDescription.model_validate_json((self.path / DESCRIPTION).read_bytes())
+        except ValidationError:
+            raise InputError(
+                f"{self.path / DESCRIPTION} is damaged, or from a later release. Copy the folder again, or "
+                "upgrade couple."
+            ) from None
+
+    @property
+    def is_converted(self) -> bool:
+        """Whether it holds CTranslate2 models, which need no torch."""
+        return self.export is not None and self.export.format != "transformers"
 
     def manifest(self) -> "Manifest":
         from couple.models.config import Manifest
@@ -176,6 +204,12 @@ class Artifact:
         return InputError(
             f"{self.name} is not a run: there is no {SPEC}. Give the folder that `couple train` wrote."
         )
+
+
+def require_whole(folder: Path, skip: Sequence[str] = ()) -> Path:
+    if problem := checkpoint.damage(folder, skip):
+        raise InputError(f"{folder} is damaged ({problem}). Use another checkpoint, or copy it again.")
+    return folder
 
 
 def joined_state(artifacts: Sequence[Artifact]) -> "SystemState":

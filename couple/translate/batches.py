@@ -5,19 +5,21 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Union
 
 import numpy as np
 
 from couple.decoding.constraint import Constraint
 from couple.decoding.outputs import Output, length_cap
-from couple.distributed.group import ProcessGroup
 from couple.models.framing import Framing
 from couple.models.routing import Router
 from couple.text import sentences
 from couple.text.copying import Labelled
 from couple.translate.jobs import Answers, Constrained, Hypothesis
 from langbins.store.cleaning import normalise
+
+if TYPE_CHECKING:
+    from couple.distributed.group import ProcessGroup
 
 # Source tokens for each row that a batch could hold: batches of longer sentences have fewer rows.
 _TOKENS_PER_ROW = 48
@@ -35,6 +37,21 @@ class Engine(Protocol):
     ) -> list[Output]: ...
 
 
+@dataclass(frozen=True)
+class Alone:
+    """Stands in for a `ProcessGroup` of one process, and needs no torch."""
+
+    device: str = "cpu"
+    size = 1
+    is_first = True
+
+    def map(self, work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        return list(map(work, items))
+
+
+Processes = Union[Alone, "ProcessGroup"]
+
+
 class _Piece(NamedTuple):
     """As much of a text as the model can read at once."""
 
@@ -49,7 +66,7 @@ class BatchDecoder:
 
     router: Router
     engine: Engine
-    group: ProcessGroup
+    group: Processes
     lock: AbstractContextManager[object]
 
     def decode(

@@ -1,21 +1,24 @@
 """Runs a CTranslate2 export for a translator, under the same length caps as the torch engine."""
 
+import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from ctypes import CDLL
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
+import psutil
 
 from couple.console import warn
 from couple.decoding.outputs import Output, best_of, finished
-from couple.devices.precision import Precision
 from couple.families.control import SourceAs
 from couple.models.framing import Framing
 from couple.runs.checkpoint import read_json
+from langbins.directions import Route
 from langbins.errors import InputError
 
 # The key of an export's config.json that says whether it is int8, and whether its states overflow in fp16.
@@ -40,21 +43,20 @@ def starts_itself(folder: Path) -> bool:
 class CTranslate2Engine:
     """The engine that decodes with a CTranslate2 model."""
 
-    def __init__(self, folder: Path, device: torch.device, source_as: SourceAs) -> None:
+    def __init__(self, folder: Path, device: object, source_as: SourceAs) -> None:
+        """`device` is a torch device or its name, or "auto"."""
         require_ctranslate2()
         import ctranslate2
 
-        obstacle = _gpu_obstacle(device, ctranslate2.get_cuda_device_count) if device.type != "cpu" else None
-        self._on_gpu = device.type != "cpu" and not obstacle
-        if obstacle:
-            warn(f"CTranslate2 cannot use the device {device}, so it runs on the CPU: {obstacle}")
+        gpu = _gpu(str(device), ctranslate2.get_cuda_device_count)
+        self._on_gpu = gpu is not None
         runner = ctranslate2.Translator if source_as == "memory" else ctranslate2.Generator
         self._model = runner(
             str(folder),
             "cuda" if self._on_gpu else "cpu",
-            device_index=(device.index or 0) if self._on_gpu else 0,
-            compute_type=_compute_type(folder, device) if self._on_gpu else "default",
-            intra_threads=torch.get_num_threads(),
+            device_index=gpu or 0,
+            compute_type="default" if gpu is None else _compute_type(folder, gpu),
+            intra_threads=_threads(),
         )
         self._starts_itself = starts_itself(folder)
         self._source, self._target = (_vocabulary(folder, side) for side in ("source", "target"))
@@ -131,25 +133,61 @@ class CTranslate2Engine:
         return [list(zip(result.sequences_ids, result.scores, strict=True)) for result in results]
 
 
+class EngineByRoute:
+    """The engine that opens each route's own CTranslate2 model when the route is first used."""
+
+    def __init__(self, open_route: Callable[[Route], CTranslate2Engine]) -> None:
+        self._engine = cache(open_route)
+
+    def batch_rows(self, framing: Framing, beams: int) -> int:
+        return self._engine(framing.route).batch_rows(framing, beams)
+
+    def generate(
+        self, framing: Framing, sources: Sequence[np.ndarray], caps: Sequence[int], beams: int
+    ) -> list[Output]:
+        return self._engine(framing.route).generate(framing, sources, caps, beams)
+
+
 def _search(beams: int) -> dict[str, Any]:
     return {"beam_size": beams, "num_hypotheses": beams, "return_scores": True, "return_end_token": True}
 
 
-def _compute_type(folder: Path, device: torch.device) -> str:
-    """The type that the torch engine would take on this GPU. "default" is the stored one."""
+def _threads() -> int:
+    """Returns torch's default count, which is one for each core. CTranslate2's own is at most 4."""
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return int(asked)
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else sys.maxsize
+    return min(psutil.cpu_count(logical=False) or 4, allowed)
+
+
+def _compute_type(folder: Path, gpu: int) -> str:
+    """Returns the type that the torch engine would take on this GPU. "default" is the stored one."""
     import ctranslate2
 
     if not (facts := read_json(folder / "config.json").get(NUMBER_TYPES)):
         return "default"
-    floats = _FLOATS[Precision.for_translation(device, facts["overflows_in_fp16"]).products]
+    supported = ctranslate2.get_supported_compute_types("cuda", gpu)
+    asked = _FLOATS.get(os.environ.get("COUPLE_TRANSLATION_PRECISION", "").lower())
+    halves = ["bfloat16"] if facts["overflows_in_fp16"] else ["bfloat16", "float16"]
+    floats = asked or next((each for each in halves if each in supported), "float32")
     wanted = [f"int8_{floats}", floats] if facts["int8"] else [floats]
-    supported = ctranslate2.get_supported_compute_types("cuda", device.index or 0)
     return next((each for each in wanted if each in supported), "default")
 
 
-def _gpu_obstacle(device: torch.device, count_gpus: Callable[[], int]) -> str | None:
-    if device.type != "cuda" or not count_gpus():
-        return "its build finds no CUDA device."
+def _gpu(device: str, count_gpus: Callable[[], int]) -> int | None:
+    """Returns the index of the GPU to run on, or None for the CPU."""
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
+        raise InputError(f'This machine has no device "{device}". Give --device cpu or --device cuda.')
+    if device == "cpu" or (device == "auto" and not count_gpus()):
+        return None
+    index = int(device.partition(":")[2] or 0)
+    absent = device == "mps" or index >= count_gpus()
+    if obstacle := "its build finds no such CUDA device." if absent else _lack_of_cublas():
+        warn(f"CTranslate2 cannot use the GPU, so it runs on the CPU: {obstacle}")
+    return None if obstacle else index
+
+
+def _lack_of_cublas() -> str | None:
     # CTranslate2 loads cuBLAS at its first product, and would fail only then.
     try:
         CDLL("cublas64_12.dll" if sys.platform == "win32" else "libcublas.so.12")

@@ -10,15 +10,14 @@ from couple.models.config import Manifest, ModelConfig
 from couple.models.merge import separate_vocabularies
 from couple.models.model import Model
 from couple.models.restore import restore
-from couple.models.routing import OneRouteRouter
 from couple.models.system import System
 from couple.pretrained.files import ModelFiles
 from couple.pretrained.hub import load_tokenizer
 from couple.pretrained.source import Source
 from couple.runs.artifact import TOKENIZERS, Artifact, ExportDescription, joined_state
 from couple.spec.schema import ModelSpec
-from couple.translate.ctranslate import CTranslate2Engine
 from couple.translate.engine import TorchEngine
+from couple.translate.exported import ExportRouter, open_exported
 from couple.translate.translator import Translator
 from langbins.directions import Direction
 from langbins.errors import InputError
@@ -38,7 +37,7 @@ def open_translator(
     first = artifacts[0]
     if first.export:
         _require_fitting(first, alone=len(artifacts) == 1)
-        return _open_export(first, first.export, group)
+        return open_exported(first, group) if first.is_converted else _open_export(first, first.export, group)
     system = open_system(artifacts, named, offered)
     fold_adapters(system)
     return Translator(system.router, TorchEngine(system.for_translation(group.device)), group)
@@ -88,24 +87,18 @@ def _require_fitting(artifact: Artifact, *, alone: bool) -> None:
 
 
 def _open_export(artifact: Artifact, export: ExportDescription, group: ProcessGroup) -> Translator:
-    folder, manifest, route = artifact.folder.absolute(), artifact.manifest(), export.route
+    """Opens a transformers export."""
+    folder, manifest, [route] = artifact.folder.absolute(), artifact.manifest(), export.routes
     control = manifest.models[route.decoder].control
-    tokenizers = {}
-    if export.format == "ctranslate2" or export.target_offset:
-        places = dict(zip(route, TOKENIZERS, strict=True))
-        tokenizers = {
-            name: load_tokenizer(Source(name=str(folder / place))) for name, place in places.items()
-        }
-    if export.format == "ctranslate2":
-        engine = CTranslate2Engine(folder, group.device, control.source_as)
-        return Translator(OneRouteRouter(manifest, route, tokenizers), engine, group)
+    places = dict(zip(route, TOKENIZERS, strict=True)) if export.target_offset else {}
+    tokenizers = {name: load_tokenizer(Source(name=str(folder / place))) for name, place in places.items()}
     source = Source(name=str(folder))
     model = Model(ModelConfig(source=source, control=control), ModelFiles.published(source))
     if export.target_offset:
         separate_vocabularies(model.net, export.target_offset)
     # One network serves both halves of the route.
     system = System(dict.fromkeys(route, model), Manifest(models=dict.fromkeys(route, model.config)))
-    router = OneRouteRouter(manifest, route, tokenizers or {route.decoder: model.tokenizer})
+    router = ExportRouter(manifest, export, tokenizers or {route.decoder: model.tokenizer})
     return Translator(router, TorchEngine(system.for_translation(group.device)), group)
 
 

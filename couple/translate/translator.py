@@ -12,10 +12,7 @@ from itertools import count, repeat
 from pathlib import Path
 from typing import NamedTuple
 
-import torch
-
 from couple.console import say, warn
-from couple.distributed.group import ProcessGroup
 from couple.documents import DocumentReport, translate_document
 from couple.models.framing import Framing
 from couple.models.routing import Router
@@ -23,7 +20,7 @@ from couple.progress import ProgressBar, ProgressCallback, reporting_to
 from couple.public import public
 from couple.runs.artifact import require_outside_records
 from couple.text.names import Names
-from couple.translate.batches import BatchDecoder, Engine
+from couple.translate.batches import Alone, BatchDecoder, Engine, Processes
 from couple.translate.faults import Remarks
 from couple.translate.glossary import Glossary, GlossarySource, open_glossary
 from couple.translate.jobs import Answers, Job, finish, labelled, together
@@ -79,14 +76,12 @@ class Translator:
     Its public methods are `translate`, `translations`, `translate_document` and `directions`.
     """
 
-    def __init__(self, router: Router, engine: Engine, group: ProcessGroup | None = None) -> None:
+    def __init__(self, router: Router, engine: Engine, group: Processes | None = None) -> None:
         self.router = router
         self.planner = Planner({"": router})
         # Neither the networks nor the tokenizers may be used by two threads.
         self._lock = threading.Lock()
-        self._decoders = [
-            BatchDecoder(router, engine, group or ProcessGroup(torch.device("cpu")), self._lock)
-        ]
+        self._decoders = [BatchDecoder(router, engine, group or Alone(), self._lock)]
         self.decode: Decode = self._decode
 
     @staticmethod

@@ -1,7 +1,5 @@
 """The branches that only a GPU or a Mac takes, run on a CPU with that device's layout and errors."""
 
-from contextlib import nullcontext
-
 import pytest
 import torch
 
@@ -112,13 +110,11 @@ def test_ctranslate2_takes_the_half_type_of_the_torch_engine(
 ):
     trained = fit(tmp_path / "run", {"anchor": pretrained(family, train="lora")}, "en:de", steps=1)
     couple.export(trained, tmp_path / "export", format="ctranslate2", int8=int8)
-    types, asked = {"float32", "float16", "bfloat16", "int8_float16", "int8_bfloat16"}, []
-    monkeypatch.setattr("couple.translate.ctranslate._gpu_obstacle", lambda *_: None)
+    types, asked = {"float32", "float16", "int8_float16"}, []
+    monkeypatch.setattr("couple.translate.ctranslate._gpu", lambda *_: 0)
     monkeypatch.setattr("ctranslate2.get_supported_compute_types", lambda *_: types)
     monkeypatch.setattr("ctranslate2.Translator", lambda *_, **options: asked.append(options["compute_type"]))
-    monkeypatch.setattr(torch.cuda, "device", nullcontext)
-    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (7, 5))
-    for has_bf16 in (False, True):
-        monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation, has=has_bf16: has)
+    for more in ((), ("bfloat16", "int8_bfloat16")):
+        types.update(more)
         CTranslate2Engine(tmp_path / "export", torch.device("cuda"), "memory")
     assert asked == [on_a_t4, on_an_a100]
