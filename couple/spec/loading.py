@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -143,6 +144,9 @@ def read_json(path: Path) -> Any:
     if not text.strip():
         return None
     try:
+        # json5 is slow, and a run reads its spec at every validation.
+        with suppress(json.JSONDecodeError):
+            return json.loads(text, object_pairs_hook=without_repeats)
         # json5 leaves the two halves of an escaped emoji apart, and json joins them.
         return json.loads(json.dumps(json5.loads(text, object_pairs_hook=without_repeats)))
     except InputError:
