@@ -46,6 +46,11 @@ def show_overview(audit: Audit, *, results: bool = False) -> None:
             results=results,
             most=None if results else _LISTED_BINS,
         )
+    if varieties := list(
+        dict.fromkeys((each.direction, *own) for each in audit.bins for own in each.varieties.items())
+    ):
+        header, most = ["direction", "variety", "rows"], None if results else _LISTED_BINS
+        show_table("Varieties", header, varieties, results=results, most=most)
 
 
 def _listed(languages: list[str]) -> str:

@@ -67,6 +67,8 @@ class BinFacts(BaseModel):
     machine_made: int
     tokens: int
     share: float
+    # Rows by variety of the source and of the target, under names such as "liv east".
+    varieties: dict[str, int] = {}
 
 
 class DirectionFacts(BaseModel):

@@ -2,10 +2,14 @@
 
 from collections import Counter
 
+import numpy as np
+
 from couple.audit.findings import BinFacts, ModelFacts
 from couple.audit.outline import ModelOutline, Outline
+from couple.evaluation.references import variety_name
 from couple.models.model import Model
 from couple.prepare.prepared import Prepared
+from langbins.plan.bins import Bin
 
 
 def model_facts(prepared: Prepared) -> list[ModelFacts]:
@@ -41,10 +45,23 @@ def bin_facts(prepared: Prepared) -> list[BinFacts]:
             ),
             tokens=bin_.tokens,
             share=share,
+            varieties=_varieties(bin_),
         )
         for plan in dict.fromkeys(prepared.plans)
         for bin_, share in zip(plan.bins, plan.shares, strict=True)
     ]
+
+
+def _varieties(bin_: Bin) -> dict[str, int]:
+    rows: Counter[str] = Counter()
+    for language in set(bin_.direction):
+        columns = [(part.table.columns[language], part.rows) for part in bin_.slices]
+        if any(column.varieties for column, _ in columns):
+            for column, kept in columns:
+                counts = np.bincount(column.variety_ids[kept] + 1, minlength=len(column.varieties) + 1)
+                names = (variety_name(language, each) for each in (None, *column.varieties))
+                rows.update(dict(zip(names, counts.tolist(), strict=True)))
+    return dict(sorted((+rows).items()))
 
 
 def origin(model: Model) -> str:

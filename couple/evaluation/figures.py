@@ -70,7 +70,7 @@ def figures(case: Case, samples: Mapping[str, list[str]]) -> dict[str, Any]:
 
 
 def _scored(references: References, lines: Sequence[str]) -> dict[str, Any]:
-    """Scores all rows and, under "by", those of each group."""
+    """Scores all rows and, under "by" and "varieties", those of each group and variety."""
 
     def of(rows: Sequence[int]) -> dict[str, Any]:
         sides = (references.sources, lines, references.targets)
@@ -81,8 +81,12 @@ def _scored(references: References, lines: Sequence[str]) -> dict[str, Any]:
     groups = defaultdict(list)
     for row, group in enumerate(references.groups):
         groups[group].append(row)
-    by = {group: {"rows": len(rows), **of(rows)} for group, rows in sorted(groups.items())}
-    return of(range(len(lines))) | ({"by": by} if by else {})
+    parts = {"by": dict(sorted(groups.items())), "varieties": references.by_variety()}
+    return of(range(len(lines))) | {
+        key: {name: {"rows": len(rows), **of(rows)} for name, rows in own.items()}
+        for key, own in parts.items()
+        if own
+    }
 
 
 def all_signatures(directions: Mapping[str, dict[str, Any]]) -> dict[str, str]:

@@ -31,6 +31,7 @@ class References:
     drops: list[Drop]
     # Each row's value in the column of `--by`, or nothing.
     groups: Sequence[str] = ()
+    source_varieties: Sequence[str | None] = ()
 
     @staticmethod
     def of(
@@ -48,15 +49,27 @@ class References:
         usable = [_usable(table, direction, min(longest or _LONGEST, _LONGEST)) for table in holding]
         owners = np.repeat(np.arange(len(holding)), [len(each.rows) for each in usable])
         rows = np.concatenate([np.zeros(0, np.int64), *(each.rows for each in usable)])
-        sources, targets, varieties, groups = [], [], [], list[str]()
+        sources, targets, groups = [], [], list[str]()
+        varieties, source_varieties = list[str | None](), list[str | None]()
         for place in np.roll(np.arange(len(rows)), -skip)[:most]:
             source, target = (holding[owners[place]].columns[language] for language in direction)
             sources.append(source[rows[place]])
             targets.append(target[rows[place]])
-            varieties.append((*target.varieties, None)[target.variety_ids[rows[place]]])
+            for side, named in ((source, source_varieties), (target, varieties)):
+                named.append((*side.varieties, None)[side.variety_ids[rows[place]]])
             groups += holding[owners[place]].groups[rows[place] : rows[place] + 1]
         drops = [drop for each in usable for drop in each.drops]
-        return References(direction, sources, targets, varieties, drops, groups)
+        return References(direction, sources, targets, varieties, drops, groups, source_varieties)
+
+    def by_variety(self) -> dict[str, list[int]]:
+        """The rows of each variety of the source and of the target, under a name such as "liv east"."""
+        rows: dict[str, list[int]] = {}
+        for language, named in dict(
+            zip(self.direction, (self.source_varieties, self.varieties), strict=True)
+        ).items():
+            for row, variety in enumerate(named if any(named) else ()):
+                rows.setdefault(variety_name(language, variety), []).append(row)
+        return dict(sorted(rows.items()))
 
     def by_framing(self, router: Router, route: Route) -> list[tuple[Framing, list[int]]]:
         """Groups the rows by the variety to ask for. Varieties that the decoder lacks count as none."""
@@ -82,6 +95,10 @@ class References:
             lines = translator.run(sources, framing, decoding, remarks, progress, numbers)
             outputs |= dict(zip(rows, lines, strict=True))
         return [outputs[row] for row in range(len(self.sources))]
+
+
+def variety_name(language: str, variety: str | None) -> str:
+    return f"{language} {variety or '(none)'}"
 
 
 def _usable(table: Table, direction: Direction, longest: int) -> Selection:

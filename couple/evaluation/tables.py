@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from couple.console import console, printable, show_table
 from couple.evaluation.faithfulness import share
+from langbins.languages import english_name
 
 _METRICS = {"bleu": "BLEU", "chrf++": "chrF++"}
 _COUNTS = ("names", "numbers", "loops")
@@ -39,9 +41,13 @@ def show_evaluation(report: Mapping[str, Any]) -> None:
         header = ["", *(cell for name in _METRICS.values() for cell in (name, "gain", "p")), *_COUNTS]
         show_table("Against others, with this run's gain over each", header, compared, results=True)
         notes.append("p: by paired bootstrap. Below 0.05, the gain or loss is unlikely to be chance.")
-    if groups := list(_groups(report)):
-        header = ["direction", report["by"], "rows", *_METRICS.values(), *_COUNTS]
-        show_table(f"By {report['by']}", header, groups, results=True)
+    if len(languages := list(_languages(results))) > 2:
+        header = ["language", "rows", "chrF++ into it", "chrF++ out of it"]
+        show_table("By language: the mean of its directions", header, languages, results=True)
+    for key, name in (("varieties", "variety"), ("by", report.get("by"))):
+        if groups := list(_groups(report, key)):
+            header = ["direction", name or key, "rows", *_METRICS.values(), *_COUNTS]
+            show_table(f"By {name}", header, groups, results=True)
     verdicts = {
         direction: verdict
         for direction, result in results.items()
@@ -106,15 +112,26 @@ def _comparisons(report: Mapping[str, Any]) -> Iterator[list[object]]:
             yield [*row, *_counts(other, with_total=False)]
 
 
-def _groups(report: Mapping[str, Any]) -> Iterator[list[object]]:
+def _languages(results: Mapping[str, Any]) -> Iterator[list[object]]:
+    """A language's rows are those of its largest direction, since a multi-way corpus repeats them in all."""
+    sides: dict[str, tuple[list[Any], list[Any]]] = {}
+    for direction, result in results.items():
+        for side, code in enumerate(direction.split(":")):
+            sides.setdefault(code, ([], []))[side].append(result)
+    for code, (out_of, into) in sides.items():
+        means = (f"{fmean(each['chrf++'] for each in own):.1f}" if own else "-" for own in (into, out_of))
+        yield [f"{english_name(code)} ({code})", max(each["rows"] for each in (*into, *out_of)), *means]
+
+
+def _groups(report: Mapping[str, Any], key: str) -> Iterator[list[object]]:
     def cells(part: Mapping[str, Any]) -> list[object]:
         return [part["rows"], *(f"{part[metric]:.1f}" for metric in _METRICS), *_counts(part)]
 
     for direction, result in report["directions"].items():
-        for value, part in result.get("by", {}).items():
+        for value, part in result.get(key, {}).items():
             yield [direction, value or "(empty)", *cells(part)]
             for label, other in _baselines(report, result).items():
-                yield [label, "", *cells(other["by"][value])]
+                yield [label, "", *cells(other[key][value])]
 
 
 def _signature_lines(signatures: Mapping[str, str]) -> list[str]:

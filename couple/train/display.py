@@ -65,6 +65,9 @@ class Display:
         say(f"step {event['step']}  validation chrF++ {event['score']:.1f}{best}", "cyan")
         if len(results) <= _LISTED_DIRECTIONS:
             _say_scores("", results)
+            for direction, result in results.items():
+                for name, own in result.get("varieties", {}).items():
+                    say(f"  {direction}, {name}: {own['chrf++']:.1f} on {own['rows']:,} rows")
         else:
             ranked = sorted(results.items(), key=lambda item: -item[1]["chrf++"])
             _say_scores("highest: ", dict(ranked[:_EXTREMES]))

@@ -209,12 +209,20 @@ def _result(
 ) -> dict[str, Any]:
     tokens = sum(count for _, count in losses)
     samples = zip(references.sources[:_SAMPLES], references.targets, outputs, strict=False)
+    varieties = {
+        name: {
+            "rows": len(rows),
+            "chrf++": chrf(*([side[row] for row in rows] for side in (outputs, references.targets))),
+        }
+        for name, rows in references.by_variety().items()
+    }
     return {
         "loss": sum(loss for loss, _ in losses) / tokens if tokens else None,
         "chrf++": chrf(outputs, references.targets),
         "copy_chrf++": chrf(references.sources, references.targets),
         **faithfulness(references.sources, outputs, references.targets),
         "rows": len(outputs),
+        **({"varieties": varieties} if varieties else {}),
         "cut": len(set(remarks.cut)),
         "too_long": len(set(remarks.too_long)),
         "samples": [dict(zip(("source", "reference", "output"), sample, strict=True)) for sample in samples],
