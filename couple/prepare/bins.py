@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from couple.models.build.relatives import relative_of
 from couple.models.framing import Framing
 from couple.models.system import System
 from couple.prepare.copy_labels import labelled_columns, teach_labels
@@ -38,9 +39,14 @@ class Binner:
     def teach_labels(self, stage: Stage, trained: Collection[str]) -> None:
         """Chooses the routes of a stage that learn copy labels. It precedes the bins of every stage."""
         fresh = [name for name, model in self._spec.models.items() if model.new or model.derive]
-        for direction, entries in self._wanted(stage).items():
-            for route in self._routes(direction, trained):
-                teach_labels(self._system.router, direction, route, [each.table for each in entries], fresh)
+        cases = [
+            (direction, route, [each.table for each in entries])
+            for direction, entries in self._wanted(stage).items()
+            for route in self._routes(direction, trained)
+        ]
+        router = self._system.router
+        origins = {name: relative_of(name, self._spec, router.manifest.models) or name for name in fresh}
+        teach_labels(router, cases, origins)
 
     def bins(self, stage: Stage, trained: Collection[str]) -> list[Bin]:
         """The bins of a stage that trains these parameters."""

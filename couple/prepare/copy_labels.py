@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -21,17 +21,40 @@ _PLAIN, _SHIFTED = 5, 35
 
 
 def teach_labels(
-    router: Router, direction: Direction, route: Route, tables: Sequence[Table], fresh: Collection[str]
+    router: Router, cases: Sequence[tuple[Direction, Route, Sequence[Table]]], fresh: Mapping[str, str]
 ) -> None:
-    """Notes that the `fresh` models of a route learn the labels, if its data shows how to use them."""
+    """Notes where the `fresh` models learn the labels. Each maps to its relative, or else to itself.
+
+    The data of one direction must show how to use them. Once a model knows that, its others need not.
+    """
+    waiting = [case for case in cases if not _taught(router, *case, fresh, _LEAST_COPIES)]
+    for direction, route, tables in waiting:
+        histories = (
+            [router.manifest.history(each) for each in (name, fresh[name])] for name in route if name in fresh
+        )
+        if all(any(each.reads_labels or each.writes_labels for each in own) for own in histories):
+            _taught(router, direction, route, tables, fresh, 1)
+
+
+def _taught(
+    router: Router,
+    direction: Direction,
+    route: Route,
+    tables: Sequence[Table],
+    fresh: Collection[str],
+    least: int,
+) -> bool:
+    """Has a route learn the labels, if its data copies at `least` so many words."""
     learners = [name for name in route if name in fresh]
     encoder, decoder = (router.tokenizers[name] for name in route)
     if direction.denoising or not learners or encoder.source.lost(LETTERS) or decoder.target.lost(LETTERS):
-        return
+        return False
     letters = sum((table.columns[direction.target].characters for table in tables), Counter[str]())
     script = script_of(letters) if route.decoder in fresh else usual_script(direction.target)
-    if sum(_copies(table, direction, script) for table in tables) >= _LEAST_COPIES:
-        router.learn_labels(direction, route, script, fresh)
+    if sum(_copies(table, direction, script) for table in tables) < least:
+        return False
+    router.learn_labels(direction, route, script, fresh)
+    return True
 
 
 def labelled_columns(store: Store, table: Table, direction: Direction, script: str) -> tuple[Column, Column]:

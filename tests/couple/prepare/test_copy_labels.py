@@ -2,13 +2,14 @@
 
 import random
 import string
+from functools import partial
 
 import pytest
 
 import couple
 from langbins.directions import Direction
 from tests.shipping import exported, run_snippet
-from tests.systems import NEW, derived, earlier, new, prepared, pretrained
+from tests.systems import NEW, derived, earlier, new, opened, prepared, pretrained
 
 FRAMES = [
     ("we met {name} on day {number}", "ngomhla {number} sibone u{name}"),
@@ -58,6 +59,53 @@ def test_names_and_numbers_that_training_never_saw_are_copied_both_ways(run):
     )
     assert translator.translate(english, "en", "zu", protect=False) == zulu
     assert translator.translate(zulu, "zu", "en", protect=False) == english
+
+
+def test_they_are_copied_between_added_languages_also_where_one_has_few_rows(run, tmp_path):
+    chance, rows = random.Random(1), ["en\tqab\tqac\tqad"]
+    frames = [
+        "{name} has {number} cows",
+        "{name} ana {number} sapi",
+        "{name} boga {number} ekor",
+        "{name} {number}",
+    ]
+    for index in range(200):
+        name = "".join(chance.choices("abdeiklmnotu", k=chance.randint(4, 7))).title()
+        number = chance.randint(1, 555)
+        texts = [each.format(name=name, number=number) for each in frames]
+        rows.append("\t".join([*texts[:3], texts[3] if index < 10 else ""]))
+    (data := tmp_path / "family.tsv").write_text("\n".join(rows), encoding="utf-8")
+    (valid := tmp_path / "valid.tsv").write_text(f"{rows[0]}\n{rows[1]}", encoding="utf-8")
+
+    def add(model, language, steps, **options):
+        given = {
+            "steps": steps,
+            "tokens_per_step": 192,
+            "stand_ins": 0,
+            "valid_steps": steps,
+            "save_steps": steps,
+        }
+        settings = {f"training.{key}": value for key, value in given.items()} | {"data.clean.mends": None}
+        return couple.add_language(
+            model,
+            language,
+            data,
+            tmp_path / language,
+            valid=valid,
+            effort="quick",
+            settings=settings,
+            **options,
+        )
+
+    family = add(run, "qab,qac", 80)
+    first, second = (each.format(name="Wyzqx", number="90,876") for each in frames[1:3])
+    translate = partial(couple.load(family).translate, protect=False)
+    outputs = [*translate([first], "qab", "qac"), *translate([second], "qac", "qab")]
+    # No vocabulary has these letters or the comma, so only a label can carry them.
+    assert [output.split()[::2] for output in outputs] == [["Wyzqx", "90,876"]] * 2
+    # Ten rows would not teach the labels, but the relative knows them.
+    further = opened(add(family, "qad", 2, like="qac", stop_after=1).run)
+    assert [script(further, one) for one in ("qab:qad", "qad:qac")] == ["Latn"] * 2
 
 
 @pytest.mark.parametrize("format", ["transformers", "ctranslate2"])
