@@ -113,6 +113,17 @@ def test_add_improve_translate_and_reproduce():
     assert weights("runs/again") == weights("runs/liv") != weights("runs/liv-2")
 
 
+def test_add_a_family():
+    columns = {"en": "en", "liv": "cs", "vot": "de", "izh": "fr"}
+    rows = list(zip(*(lines(code, 21) for code in columns.values()), strict=True))
+    write("finnic.csv", ["en", "liv", "vot"], *(row[:3] for row in rows))
+    write("ingrian.csv", ["en", "izh"], *(row[::3] for row in rows))
+    family, further = recipe("Add a family")
+    couple(*family, *SHORT, "--stop-after", 1)
+    assert {each["direction"] for each in audit("runs/finnic")["bins"]} >= {"en:liv", "vot:en", "liv:vot"}
+    assert 'It starts from "family"' in couple(*further, *SHORT, "--stop-after", 1).err
+
+
 def test_couple_two_pretrained_models():
     pairs = list(zip(tiny.SENTENCES["cs"], tiny.SENTENCES["de"], strict=True))
     write("et-de.csv", ["et", "de"], *pairs[2:])

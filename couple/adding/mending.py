@@ -50,8 +50,13 @@ def _found(recipe: Recipe, tables: list[Table], path: Path) -> list[Mend]:
 
 
 def _used(recipe: Recipe, table: Table) -> list[str]:
-    """Returns the table's languages that training reads, with the new ones first."""
+    """Returns the table's languages that training reads. The first keeps its text where a pair is bad.
+
+    That is the new language, but not in a family, whose other languages would train on the bad text.
+    """
     used = {code for direction in recipe.directions for code in direction}
     used |= {code for code in table.columns if recipe.taught and recipe.base.can_read(code)}
     own = list(own_codes(recipe.languages, table))
-    return own and own + [code for code in table.columns if code not in own and code in used]
+    others = [code for code in table.columns if code not in own and code in used]
+    is_family = len(set(own_codes(recipe.family.languages, table).values())) > 1
+    return own and (others + own if is_family else own + others)

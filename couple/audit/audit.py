@@ -159,6 +159,9 @@ def _left_out(prepared: Prepared) -> Iterator[str]:
     for entry in prepared.train:
         # A pivot has done its work once it is translated.
         unused = [] if entry.spec.translate else unused_languages(prepared, entry)
+        # A spec may read one corpus twice, for other directions.
+        for other in (each for each in prepared.train if each.table.key == entry.table.key):
+            unused = [code for code in unused if code in unused_languages(prepared, other)]
         if 0 < len(unused) < len(entry.table.columns):
             yield f"{entry.table.name}: no trained direction uses its {', '.join(unused)}."
     most = prepared.spec.training.valid_rows

@@ -3,10 +3,12 @@
 import json
 import signal
 from functools import partial
-from itertools import combinations, permutations
+from itertools import combinations, cycle, permutations
+from pathlib import Path
 
 import pytest
 import torch
+from sacrebleu import CHRF
 from safetensors.torch import load_file
 
 import couple as api
@@ -91,8 +93,12 @@ def test_one_model_learns_them_all_and_the_ending_names_each(family, tmp_path):
     assert routes(run) == {"anchor:family", "family:family"}
     assert list(events(run, "validation")[0]["directions"]) == ["en:vro", "en:liv", "en:vot", *BETWEEN]
     assert "It cannot train vro:en, liv:en, vot:en: the model does not write English." in result.err
+    assert "no trained direction uses" not in result.err
     names = "Võro (vro)", "Livonian (liv)", "Votic (vot)"
     assert f"The run reads and writes {', '.join(names)}. The old directions are unchanged" in result.out
+    assert [line.split()[2] for line in result.out.splitlines() if line.strip().startswith(names)] == [
+        "2"
+    ] * 3
     card = (api.export(run, tmp_path / "pack") / "README.md").read_text(encoding="utf-8")
     assert all(name in card for name in names) and card.count("| finnic.tsv |") == 1
 
@@ -251,3 +257,28 @@ def test_like_starts_as_the_relative_would_translate(request, tmp_path, earlier)
     ours, theirs = (system.models[name].tokenizer.get_vocab().keys() for name in ("ingrian", earlier))
     assert any("ä" in piece and len(piece) > 1 for piece in ours - theirs)
     assert all(token.startswith("<") for token in theirs - ours)
+
+
+def test_training_and_the_closing_scores_show_each_variety(tmp_path):
+    def written(name, count, split):
+        rows = zip(lines("en", count, split), lines("cs", count, split), cycle(["east", "west", "east", ""]))
+        (tmp_path / name).write_text("\n".join(map("\t".join, [("en", "liv", "liv-dia"), *rows])), "utf-8")
+        return tmp_path / name
+
+    run, data = (
+        tmp_path / "run",
+        ["--data", written("a.tsv", 20, "train"), "--valid", written("b.tsv", 4, "valid")],
+    )
+    result = add(tiny.folder("t5"), "liv", run, *data, "--set=training.valid_rows=4")
+    assert ["en:liv", "liv", "east", "10"] in [line.split() for line in result.err.splitlines()]
+    assert ["en:liv", "liv", "west", "1"] in [line.split()[:4] for line in result.out.splitlines()]
+    assert "en:liv, liv (none): " in result.err
+    scores = api.evaluate(run, data[-1], beams=1)["directions"]["en:liv"]
+    outputs = Path(scores["translations"]).read_text(encoding="utf-8").splitlines()
+    east = CHRF(word_order=2).corpus_score(outputs[::2], [lines("cs", 4, "valid")[::2]]).score
+    assert {name: own["rows"] for name, own in scores["varieties"].items()} == {
+        "liv (none)": 1,
+        "liv east": 2,
+        "liv west": 1,
+    }
+    assert scores["varieties"]["liv east"]["chrf++"] == pytest.approx(east, abs=0.05) != scores["chrf++"]
