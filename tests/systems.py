@@ -103,7 +103,9 @@ def logits_of(system, direction, **options):
     decoder = system.models[batch.route.decoder]
     memory = system.memory(batch.route, batch.source, batch.mask)
     head = decoder.net.get_output_embeddings()
-    return head(decoder.writer.states(batch, memory)) + getattr(decoder.net, "final_logits_bias", 0)
+    return head(decoder.writer_for(batch.source_as).states(batch, memory)) + getattr(
+        decoder.net, "final_logits_bias", 0
+    )
 
 
 def status_of(system, direction):

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 from transformers import Cache, PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
@@ -38,9 +39,12 @@ def decode(
 
 
 def continue_prompts(
-    net: PreTrainedModel, prompts: Sequence[Sequence[int]], caps: Sequence[int], search: Search
+    net: PreTrainedModel, prompts: Sequence[Sequence[int] | Tensor], caps: Sequence[int], search: Search
 ) -> list[Output]:
-    """Continue each prompt with a decoder-only model. One that leaves no room gets a cut, empty output."""
+    """Continue each prompt with a decoder-only model. One that leaves no room gets a cut, empty output.
+
+    The prompts are ids, or embeddings (tokens, width).
+    """
     caps = [min(cap, _room(net, len(prompt))) for prompt, cap in zip(prompts, caps, strict=True)]
     outputs = [Output([], cut=True) for _ in prompts]
     # Padding may leak into a recurrent state, so such a model gets prompts of one length at a time.
@@ -49,15 +53,13 @@ def continue_prompts(
     for row in (row for row, cap in enumerate(caps) if cap > 0):
         batches.setdefault(len(prompts[row]) if is_recurrent else 0, []).append(row)
     for rows in batches.values():
-        width = max(len(prompts[row]) for row in rows)
-        padding = [width - len(prompts[row]) for row in rows]
-        start = [[search.pad] * count + list(prompts[row]) for row, count in zip(rows, padding, strict=True)]
-        mask = torch.arange(width) >= torch.tensor(padding)[:, None]
+        own = [torch.as_tensor(prompts[row]) for row in rows]
+        pad = 0 if own[0].is_floating_point() else search.pad
+        start = pad_sequence(own, batch_first=True, padding_value=pad, padding_side="left")
+        mask = torch.arange(start.shape[1], 0, -1) <= torch.tensor(list(map(len, own)))[:, None]
         with _evaluating(net):
             model = _Continuer(net, mask.to(net.device))
-            found = beam_search(
-                model, torch.tensor(start, device=net.device), [caps[row] for row in rows], search
-            )
+            found = beam_search(model, start.to(net.device), [caps[row] for row in rows], search)
         for row, output in zip(rows, found, strict=True):
             outputs[row] = output
     return outputs
@@ -129,21 +131,26 @@ class _Continuer:
         self.accepted, self.is_recurrent = inspect.signature(net.forward).parameters, _is_recurrent(net)
         self.cache: Cache | None = None
         # The tokens that no cache holds. A model with a cache of its own kind reads all of them each time.
-        self.uncached = mask.new_empty(len(mask), 0, dtype=torch.long)
+        self.uncached: Tensor | None = None
 
     def advance(self, tokens: Tensor) -> Tensor:
-        tokens = torch.cat([self.uncached, tokens], 1)
+        """The first tokens may be embeddings."""
+        if self.uncached is not None:
+            is_embedded = self.uncached.is_floating_point()
+            tokens = torch.cat(
+                [self.uncached, self.net.get_input_embeddings()(tokens) if is_embedded else tokens], 1
+            )
         positions = (self.mask.cumsum(1) - 1).clamp(min=0)
         optional = {"position_ids": positions[:, -tokens.shape[1] :], "logits_to_keep": 1}
         output = self.net(
-            input_ids=tokens,
+            **{"inputs_embeds" if tokens.is_floating_point() else "input_ids": tokens},
             attention_mask=None if self.is_recurrent else self.mask,
             use_cache=True,
             **{name: value for name, value in optional.items() if name in self.accepted},
             **({} if self.cache is None else {"cache": self.cache}),
         )
         self.cache = cache if isinstance(cache := output.get("cache"), Cache) else None
-        self.uncached = tokens if self.cache is None else tokens[:, :0]
+        self.uncached = tokens if self.cache is None else None
         self.mask = torch.nn.functional.pad(self.mask, (0, 1), value=True)
         return output.logits[:, -1]
 
@@ -151,4 +158,6 @@ class _Continuer:
         beams = beams.flatten().to(self.mask.device)
         if self.cache is not None:
             self.cache.reorder_cache(beams)
-        self.mask, self.uncached = self.mask[beams], self.uncached[beams]
+        if self.uncached is not None:
+            self.uncached = self.uncached[beams]
+        self.mask = self.mask[beams]

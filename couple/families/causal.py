@@ -1,10 +1,15 @@
 """Decoder-only models, which read a prompt and the source, and go on with the target."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from couple.families.control import Ids, SourceAs
-from couple.families.family import Family, LogitShape, start_token
+from couple.families.control import ControlTokens, Ids, PrefixPrompt, SourceAs
+from couple.families.family import Family, Files, LogitShape, start_token
 from langbins.errors import InputError
+
+# A reader's states start out like a garbled text in the target language, which this asks to have restated.
+# It names no source language, since a bridge is to serve languages that it never saw.
+_PREFIX_OPENING, _PREFIX_CLOSING = "Original:", "\n{target_name}:\n"
 
 
 class Causal(Family):
@@ -42,10 +47,32 @@ class Causal(Family):
         # ALiBi and recurrent models set no limit.
         return getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", 2048)
 
+    def control_tokens(
+        self,
+        assets: Files,
+        tags: Mapping[str, str],
+        reads: Sequence[str],
+        writes: Sequence[str],
+        prompt: str | None,
+    ) -> ControlTokens:
+        control, tokenizer = super().control_tokens(assets, tags, reads, writes, prompt), assets.tokenizer
+        opening, sentence, line = tokenizer(
+            [_PREFIX_OPENING, "a.", "a.\n"], add_special_tokens=False
+        ).input_ids
+        # A frozen model ends a line far more readily than a text, if its line break is a token of its own.
+        breaks = line[:-1] == sentence and tokenizer.decode(line[-1:]) == "\n"
+        around = PrefixPrompt(
+            opening=(*start_token(tokenizer), *opening),
+            closing=_PREFIX_CLOSING,
+            end=line[-1] if breaks else control.end,
+        )
+        return control.model_copy(update={"prefix_prompt": around})
+
     def mend(self, net: Any) -> Any:
         from torch import nn
 
         from couple.families.logits import measure_logits
+        from couple.families.prefix import prefix_obstacle
 
         if net.config.get_text_config() is not net.config:
             net = _text_model(net)
@@ -57,6 +84,7 @@ class Causal(Family):
                 f'A "{net.config.model_type}" model is not supported, since its logits are more than a '
                 "linear map of its last states, scaled or capped. Use another model."
             )
+        net.prefix_obstacle = prefix_obstacle(net)
         return net
 
     def logit_shape(self, net: Any) -> LogitShape:

@@ -5,8 +5,9 @@ from typing import Literal
 from pydantic import BaseModel
 
 Ids = tuple[int, ...]
-# How a writer gets its source: as an encoder's states, or as the start of its own sequence.
-SourceAs = Literal["memory", "text"]
+# How a writer gets its source: an encoder's states by cross-attention, those states in place of the
+# embeddings at the start of its own sequence, or its own tokens there.
+SourceAs = Literal["memory", "prefix", "text"]
 # What ends a source that is given as text, unless the prompt places it.
 SOURCE_END = "\n"
 
@@ -19,9 +20,18 @@ class Chat(BaseModel, extra="forbid", frozen=True):
     end: str
     # Tokens of the template that users' text must not become, even if the tokenizer takes them for text.
     controls: tuple[str, ...]
-    # What `Codec.behind` is given for each side.
+    # The whitespace after which each side's text is tokenised.
     source_lead: str
     target_lead: str
+
+
+class PrefixPrompt(BaseModel, extra="forbid", frozen=True):
+    """What goes round another model's states, when a decoder-only model takes them as a prefix."""
+
+    opening: Ids
+    # Between the states and the target, with the field {target_name}.
+    closing: str
+    end: int
 
 
 class ControlTokens(BaseModel, extra="forbid", frozen=True):
@@ -55,8 +65,10 @@ class ControlTokens(BaseModel, extra="forbid", frozen=True):
     # How this encoder asks for a target: by these ids, else by the prompt.
     requests: dict[str, Ids] = {}
     prompt: str | None = None
-    # It holds the prompt, and takes its place.
+    # A chat template holds the prompt, and is used in its place.
     chat: Chat | None = None
+    # A decoder-only model has one, unless it was stored before such models could be coupled.
+    prefix_prompt: PrefixPrompt | None = None
     # An encoder that always carries a request asks for this language when the decoder needs none.
     usual_target: str | None = None
 
@@ -74,6 +86,10 @@ class ControlTokens(BaseModel, extra="forbid", frozen=True):
     def source_as(self) -> SourceAs:
         """How the model's own route gives the source to its writer."""
         return "text" if self.decoder_only else "memory"
+
+    def opening(self, source_as: SourceAs) -> Ids:
+        """The ids that the writer puts before a reader's states."""
+        return self.prefix_prompt.opening if self.prefix_prompt and source_as == "prefix" else ()
 
     @property
     def source_closing(self) -> Ids:

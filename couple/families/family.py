@@ -38,7 +38,7 @@ class Family:
     name: str
     model_types: tuple[str, ...]
     auto_class = "AutoModelForSeq2SeqLM"
-    # It chooses the model's writer. A model that takes text has no reader, and serves its own route alone.
+    # It chooses the model's writer. A model that takes text has no reader.
     source_as: SourceAs = "memory"
     has_writer = True
     # Language tags: what they look like, and whether they name each side's language or ask for a target.

@@ -48,6 +48,7 @@ class ModelConfig(BaseModel, extra="forbid", frozen=True, validate_by_name=True,
     def fresh_bridges(self) -> list[Side]:
         present = () if self.bridge_layers is None else SIDES
         present = present[:1] if self.control.encoder_only else present
+        present = present[1:] if self.control.decoder_only else present
         return [side for side in present if side not in self.trained_bridges]
 
     def must_learn(self, language: str) -> bool:

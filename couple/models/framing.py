@@ -78,6 +78,13 @@ class ModelTokenizer:
             after = SOURCE_END
         return Frame(self._ids_before_text(before.format(**names)), self._ids(after.format(**names)))
 
+    def after_states(self, target: str) -> Ids:
+        """The ids that follow another model's states, and ask this decoder-only model for a target."""
+        assert self.control.prefix_prompt is not None
+        return self._turn(
+            "", self.control.prefix_prompt.closing.format(target_name=english_name(target))
+        ).suffix
+
     def _turn(self, before: str, after: str) -> Frame:
         """The ids that the stock tokenizer gives these texts on either side of a word."""
         texts = [before + "a", before.rstrip(" "), "a" + after, "a", after]
@@ -128,25 +135,37 @@ class Framing:
     @property
     def source_room(self) -> int:
         """How many tokens of text a source may have."""
-        room = self.encoder.control.positions - len(self.source.prefix) - len(self.source.suffix)
+        room = self.encoder.control.positions - self._source_controls
+        if self.source_as == "prefix":
+            room = min(room, (self.decoder.control.positions - self.target_start(self._source_controls)) // 2)
         return max(room // 2 if self.source_as == "text" else room, 1)
+
+    @property
+    def _source_controls(self) -> int:
+        return len(self.source.prefix) + len(self.source.suffix)
 
     def target_start(self, source_tokens: Any) -> Any:
         """How many of the decoder's positions lie before the target's text, for a source of this length."""
-        return len(self.target.prefix) + (source_tokens if self.source_as == "text" else 0)
+        opening = self.decoder.control.opening(self.source_as)
+        return len(opening) + (0 if self.source_as == "memory" else source_tokens) + len(self.target.prefix)
 
     def fits(self, source_tokens: np.ndarray, target_tokens: np.ndarray) -> np.ndarray:
         """Which pairs of these lengths the models have positions for."""
-        source = source_tokens + len(self.source.prefix) + len(self.source.suffix)
+        source = source_tokens + self._source_controls
         target = target_tokens + self.target_start(source)
         return (source <= self.encoder.control.positions) & (target <= self.decoder.control.positions)
+
+
+def is_told_by(encoder: ModelTokenizer, decoder: ModelTokenizer) -> bool:
+    """True if the encoder's input must name the target. A decoder-only model names it in its own prompt."""
+    return decoder.control.told_at_source and (encoder is decoder or not decoder.control.decoder_only)
 
 
 def source_frame(
     encoder: ModelTokenizer, decoder: ModelTokenizer, direction: Direction, machine_made: bool
 ) -> Frame:
     control = encoder.control
-    wanted = direction.target if decoder.control.told_at_source else control.usual_target
+    wanted = direction.target if is_told_by(encoder, decoder) else control.usual_target
     request = encoder.request(direction.source, wanted, decoder.control.prompt) if wanted else Frame((), ())
     opening = control.reads[encoder.reads(direction.source) or ""]
     return Frame(
@@ -155,7 +174,7 @@ def source_frame(
     )
 
 
-def target_frame(decoder: ModelTokenizer, language: str, variety: str | None) -> Frame:
+def target_frame(decoder: ModelTokenizer, language: str, variety: str | None, source_as: SourceAs) -> Frame:
     own = decoder.writes(language) or ""
     prefix, known = decoder.control.writes[own], decoder.varieties(language)
     variety = variety or decoder.control.usual_variety.get(own)
@@ -166,4 +185,6 @@ def target_frame(decoder: ModelTokenizer, language: str, variety: str | None) ->
             )
             raise InputError(f'The model has no variety "{variety}" of {language}. {hint}')
         prefix += (known[variety],)
+    if source_as == "prefix" and (around := decoder.control.prefix_prompt):
+        return Frame(decoder.after_states(language) + prefix, (around.end,))
     return Frame(prefix, (decoder.control.end,))

@@ -13,6 +13,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 from couple.devices.mapped import unshare_
 from couple.families import Family
+from couple.families.control import SourceAs
 from couple.models.adapters import add_adapters
 from couple.models.batch import Batch
 from couple.models.bridge import Bridge
@@ -20,7 +21,7 @@ from couple.models.config import ModelConfig
 from couple.models.head import Head
 from couple.models.reader import Reader, reader_of
 from couple.models.shortlist import Shortlist
-from couple.models.writer import Writer, writer_of
+from couple.models.writer import PrefixWriter, Writer, writer_of
 from couple.pretrained.files import ModelFiles
 from couple.pretrained.hub import pinned_revision
 from couple.pretrained.source import Source
@@ -106,9 +107,10 @@ class Model(nn.Module):
                 body, _ = _twin(earlier[config.body].net)
                 add_adapters(body, config.lora_rank)
                 self.adapted_encoder = body.get_encoder()
-        if config.bridge_layers is not None and self.outward is None:
+        if config.bridge_layers is not None and not (self.outward or self.inward):
             shared = next(iter(earlier.values())).width
-            self.outward = Bridge(self.width, shared, config.bridge_layers)
+            if not config.control.decoder_only:
+                self.outward = Bridge(self.width, shared, config.bridge_layers)
             if self.family.has_writer:
                 self.inward = Bridge(shared, self.width, config.bridge_layers)
 
@@ -150,6 +152,12 @@ class Model(nn.Module):
         """An encoder-only model has none, and the router never makes it the decoder of a route."""
         assert self.family.has_writer
         return writer_of(self.net, self.family)
+
+    def writer_for(self, source_as: SourceAs) -> Writer:
+        """The writer for a route that gives the source in this way. `writer` is that of the own route."""
+        if source_as == "prefix":
+            return PrefixWriter(self.net, self.family, self.config.control.opening(source_as))
+        return self.writer
 
     @property
     def overflows_in_fp16(self) -> bool:
@@ -215,7 +223,7 @@ class Model(nn.Module):
 
     def loss(self, batch: Batch, memory: Tensor | None, smoothing: float) -> Tensor:
         head = self.shortlist if self.training and self.shortlist is not None else self.head()
-        return head.loss(self.writer.states(batch, memory), batch.labels, smoothing)
+        return head.loss(self.writer_for(batch.source_as).states(batch, memory), batch.labels, smoothing)
 
     def head(self) -> Head:
         return self.writer.head()

@@ -135,6 +135,7 @@ def _add_model(manifest: Manifest, name: str, config: ModelConfig) -> None:
         key: getattr(known.control, key) | getattr(config.control, key)
         for key in ("reads", "writes", "requests")
     }
+    update["prefix_prompt"] = known.control.prefix_prompt or config.control.prefix_prompt
     # The later rules differ only where the earlier ones lose a character.
     update["text_rules"] = max(known.control.text_rules, config.control.text_rules)
     manifest.models[name] = known.model_copy(update={"control": known.control.model_copy(update=update)})

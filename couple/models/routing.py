@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from couple.families.control import SourceAs
 from couple.models.config import Manifest, Side, TrainingHistory
-from couple.models.framing import Framing, ModelTokenizer, source_frame, target_frame
+from couple.models.framing import Framing, ModelTokenizer, is_told_by, source_frame, target_frame
 from couple.spec.values import split_pair, suggestion
 from couple.text.names import capitalises_nouns, usual_script
 from langbins.directions import Direction, Route
@@ -30,13 +30,30 @@ class Router:
         """The first listed model that reads the source, and the first that writes the target."""
         for route in self._routes(direction):
             return route
-        raise InputError(f"No route serves {direction}: a decoder-only model must both read and write it.")
+        reader = self._serving(direction.source, "reads", ModelTokenizer.reads)[0]
+        writer = self._serving(direction.target, "writes", ModelTokenizer.writes)[0]
+        raise InputError(f"No route serves {direction}: {self._uncoupled(Route(reader, writer))}")
 
     def serves(self, route: Route, direction: Direction) -> bool:
         encoder, decoder = (self.tokenizers[name] for name in route)
-        if encoder is not decoder and "text" in (encoder.control.source_as, decoder.control.source_as):
-            return False
-        return bool(encoder.reads(direction.source) and decoder.writes(direction.target))
+        has_languages = encoder.reads(direction.source) and decoder.writes(direction.target)
+        return bool(has_languages) and not self._uncoupled(route)
+
+    def _uncoupled(self, route: Route) -> str | None:
+        """Says why a route's two models cannot be coupled, if they cannot."""
+        encoder, decoder = (self.manifest.models[name] for name in route)
+        if route.encoder != route.decoder and encoder.control.decoder_only:
+            return (
+                f'"{route.encoder}" is decoder-only, so it has no states to give to "{route.decoder}". '
+                "Add an encoder that reads the source."
+            )
+        is_reached = route.decoder == self.anchor or decoder.bridge_layers is not None
+        if self.source_as(route) == "prefix" and not (decoder.control.prefix_prompt and is_reached):
+            return (
+                f'"{route.decoder}" has no bridge from "{route.encoder}". '
+                "To couple them, list the published model after that one."
+            )
+        return None
 
     def parse_route(self, text: str) -> Route:
         route = Route(*split_pair(text, f"{self.anchor}:{self.anchor}"))
@@ -65,7 +82,8 @@ class Router:
     ) -> Framing:
         encoder, decoder = (self.tokenizers[name] for name in route)
         source = source_frame(encoder, decoder, direction, machine_made)
-        target, script = target_frame(decoder, direction.target, variety), self.label_script(direction, route)
+        target = target_frame(decoder, direction.target, variety, self.source_as(route))
+        script = self.label_script(direction, route)
         # A model that learned its labels on another source language would take German's nouns for names.
         if script and capitalises_nouns(direction.source) and self.status(direction, route) != "trained":
             script = ""
@@ -73,7 +91,8 @@ class Router:
 
     def source_as(self, route: Route) -> SourceAs:
         """How the route's writer gets the source."""
-        return self.manifest.models[route.decoder].control.source_as
+        own = self.manifest.models[route.decoder].control.source_as
+        return "prefix" if own == "text" and route.encoder != route.decoder else own
 
     def label_script(self, direction: Direction, route: Route) -> str | None:
         """The script of the names that get copy labels, or None for a route that takes no labels."""
@@ -188,7 +207,7 @@ class Router:
             yield route.decoder, f"write {target}"
         yield from self.bridges(route)
         encoder, decoder = (self.tokenizers[name] for name in route)
-        if decoder.control.told_at_source and not (encoder.control.told_at_source and encoder.writes(target)):
+        if is_told_by(encoder, decoder) and not (encoder.control.told_at_source and encoder.writes(target)):
             yield route.encoder, f"ask for {target}"
 
     def _routes(self, direction: Direction) -> Iterator[Route]:

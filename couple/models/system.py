@@ -67,8 +67,9 @@ class System(nn.Module):
         return nullcontext() if self.precision.products == "fp32" else self.precision.autocast(self.device)
 
     def batch(self, route: Route, examples: Sequence[Example]) -> Batch:
-        source_pad, target_pad = (self.models[name].config.control.pad for name in route)
-        return Batch.of(route, examples, (source_pad, target_pad), self.router.source_as(route))
+        reader, writer = (self.models[name].config.control for name in route)
+        source_as = self.router.source_as(route)
+        return Batch.of(route, examples, (reader.pad, writer.pad), source_as, writer.opening(source_as))
 
     def forward(self, batch: Batch, smoothing: float = 0.0) -> tuple[Tensor, int]:
         """The summed loss of a sub-batch, and its count of real target tokens."""
@@ -76,7 +77,7 @@ class System(nn.Module):
         return self.models[batch.route.decoder].loss(batch, memory, smoothing), len(batch.labels)
 
     def memory(self, route: Route, ids: Tensor, mask: Tensor) -> Tensor | None:
-        """The states that the route's decoder attends to, if the route has an encoder."""
+        """The states that the route's writer gets, if the route has an encoder."""
         if not self.reader(route):
             return None
         if self.adapts(route):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from couple.decoding.search import Output, Search
@@ -39,12 +40,13 @@ class Writer(ABC):
     def generate(self, sources: Sources, prefix: Ids, caps: Sequence[int], search: Search) -> list[Output]:
         """Translates the sources. Every output follows `prefix`."""
 
+    @abstractmethod
+    def _inputs(self, batch: Batch, memory: Any) -> dict[str, Tensor]:
+        """The stack's arguments for a sub-batch."""
+
     def states(self, batch: Batch, memory: Tensor | None) -> Tensor:
-        """The head's input: one state for each real target token."""
-        source = (
-            {} if memory is None else {"encoder_hidden_states": memory, "encoder_attention_mask": batch.mask}
-        )
-        states = self.stack(input_ids=batch.written, use_cache=False, **source).last_hidden_state
+        """Returns the head's input, which is one state for each real target token."""
+        states = self.stack(**self._inputs(batch, memory), use_cache=False).last_hidden_state
         states = states.flatten(0, 1).index_select(0, batch.places)
         scale = self.family.logit_shape(self.net).scale
         return states if scale == 1 else states * scale
@@ -65,6 +67,13 @@ class CrossAttentionWriter(Writer):
     def generate(self, sources: Sources, prefix: Ids, caps: Sequence[int], search: Search) -> list[Output]:
         return decode(self.net, *sources.encode(), prefix, caps, search)
 
+    def _inputs(self, batch: Batch, memory: Tensor) -> dict[str, Tensor]:
+        return {
+            "input_ids": batch.written,
+            "encoder_hidden_states": memory,
+            "encoder_attention_mask": batch.mask,
+        }
+
 
 class TextWriter(Writer):
     """A decoder-only model, which continues the source's own tokens."""
@@ -75,6 +84,35 @@ class TextWriter(Writer):
 
     def generate(self, sources: Sources, prefix: Ids, caps: Sequence[int], search: Search) -> list[Output]:
         return continue_prompts(self.net, [[*ids.tolist(), *prefix] for ids in sources.ids], caps, search)
+
+    def _inputs(self, batch: Batch, memory: Tensor | None) -> dict[str, Tensor]:
+        return {"input_ids": batch.written}
+
+
+@dataclass(frozen=True)
+class PrefixWriter(TextWriter):
+    """A decoder-only model that takes a reader's states where the embeddings of a source would be."""
+
+    opening: Ids
+
+    def generate(self, sources: Sources, prefix: Ids, caps: Sequence[int], search: Search) -> list[Output]:
+        memory, _ = sources.encode()
+        ids = torch.tensor([*self.opening, *prefix], device=memory.device)
+        before, after = self.net.get_input_embeddings()(ids).tensor_split([len(self.opening)])
+        prompts = [
+            torch.cat([before, states[: len(row)].to(before.dtype), after])
+            for states, row in zip(memory, sources.ids, strict=True)
+        ]
+        return continue_prompts(self.net, prompts, caps, search)
+
+    def _inputs(self, batch: Batch, memory: Tensor | None) -> dict[str, Tensor]:
+        """No padding lies inside a row, so the stack needs neither a mask nor positions."""
+        assert memory is not None
+        embedded = self.net.get_input_embeddings()(batch.written)
+        around = len(self.opening), embedded.shape[1] - len(self.opening) - memory.shape[1]
+        is_state = nn.functional.pad(batch.mask, around)[:, :, None]
+        states = nn.functional.pad(memory.to(embedded.dtype), (0, 0, *around))
+        return {"inputs_embeds": torch.where(is_state, states, embedded)}
 
 
 def writer_of(net: Any, family: Family) -> Writer:

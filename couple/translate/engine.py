@@ -70,14 +70,15 @@ class TorchEngine:
     def _generate(
         self, framing: Framing, sources: Sequence[np.ndarray], caps: Sequence[int], beams: int
     ) -> list[Output]:
-        control, writer = framing.decoder.control, self.system.models[framing.route.decoder].writer
+        control, [end] = framing.decoder.control, framing.target.suffix
+        writer = self.system.models[framing.route.decoder].writer_for(framing.source_as)
 
         def encode() -> tuple[Tensor | None, Tensor]:
             ids, mask = (each.to(self.system.device) for each in padded(sources, framing.encoder.control.pad))
             return self._memory(framing.route, ids, mask), mask
 
         banned, unrepeated = control.banned + framing.forbidden, framing.constraint.unrepeated
-        search = Search(beams, control.end, control.pad, banned, control.other_ends, unrepeated)
+        search = Search(beams, end, control.pad, banned, (control.end, *control.other_ends), unrepeated)
         return writer.generate(Sources(sources, encode), framing.target.prefix, caps, search)
 
     def _memory(self, route: Route, ids: Tensor, mask: Tensor) -> Tensor | None:

@@ -1,5 +1,7 @@
 """Which bridges a fresh model gets, and their calibration to the states that each end knows."""
 
+from collections.abc import Sequence
+
 import torch
 
 from couple.models.batch import padded
@@ -8,7 +10,6 @@ from couple.models.build.context import BuildContext, Configured
 from couple.models.build.texts import Texts
 from couple.models.framing import ModelTokenizer, source_frame
 from couple.models.model import Model
-from couple.pretrained.files import ModelFiles
 from couple.spec.schema import BridgeLayers
 from langbins.directions import Direction
 
@@ -16,15 +17,18 @@ _SAMPLE_LINES = 48
 _SAMPLE_TOKENS = 48
 
 
-def bridge_layers(context: BuildContext, model: Configured, anchor: ModelFiles) -> int | None:
-    """The layers of a model's bridges: None for no bridges, and 0 for affine ones."""
-    bridge, width = context.spec.bridge, model.assets.width
-    if model.assets.family.source_as == "text":
+def bridge_layers(context: BuildContext, model: Configured, earlier: Sequence[Configured]) -> int | None:
+    """Returns the layers of a model's bridges: None for no bridges, and 0 for affine ones.
+
+    `earlier` are the models before it, the anchor first.
+    """
+    bridge, width, anchor = context.spec.bridge, model.assets.width, earlier[0].assets
+    if all(each.config.control.decoder_only for each in (*earlier, model)):
         if bridge != "auto":
-            raise context.error('A decoder-only model serves its own route alone. Remove "bridge".')
+            raise context.error('No model before it has an encoder to bridge from. Remove "bridge".')
         return None
-    if anchor.family.source_as == "text":
-        raise context.error("A decoder-only anchor has no encoder to share. List this model first.")
+    if bridge == "identity" and (model.config.control.decoder_only or earlier[0].config.control.decoder_only):
+        raise context.error('A decoder-only model needs a bridge into its embeddings. Use "linear".')
     if bridge == "identity" and not model.config.body and width != anchor.width:
         raise context.error(
             f'An identity bridge needs the anchor\'s width, {anchor.width}, not {width}. Use "linear".'
@@ -34,10 +38,20 @@ def bridge_layers(context: BuildContext, model: Configured, anchor: ModelFiles) 
     return bridge.layers if isinstance(bridge, BridgeLayers) else 0
 
 
+def require_coupling(context: BuildContext, model: Model, anchor: Model) -> None:
+    """Refuses fresh bridges that would lead into a decoder-only model which cannot take states."""
+    for own, writer in ((context.anchor, anchor), (context, model)):
+        if writer.config.control.decoder_only and (reason := writer.net.prefix_obstacle):
+            raise own.error(
+                f"This decoder-only model cannot take another model's states, since {reason}. "
+                "Train it in a spec of its own, or couple another one."
+            )
+
+
 def calibrate_bridges(context: BuildContext, model: Model, anchor_emits: Statistics) -> None:
-    assert model.outward is not None
     emits = emitted(model, context.texts)
-    model.outward.calibrate(emits, _expected(context.anchor, anchor_emits))
+    if model.outward:
+        model.outward.calibrate(emits, _expected(context.anchor, anchor_emits))
     if model.inward:
         model.inward.calibrate(anchor_emits, _expected(context, emits))
 
@@ -49,8 +63,12 @@ def _expected(context: BuildContext, emits: Statistics) -> Statistics:
 
 @torch.no_grad()
 def emitted(model: Model, texts: Texts) -> Statistics:
-    """The statistics of the encoder's states on a sample of the training text."""
+    """Measures the encoder's states, or a decoder-only model's embeddings, on some training text."""
     control = model.config.control
+    if control.decoder_only:
+        lines = texts.sample(control.writes, _SAMPLE_LINES) or texts.sample(texts.languages, _SAMPLE_LINES)
+        rows = ModelTokenizer(control, model.tokenizer).target.encode(lines)
+        return Statistics.of(model.net.get_input_embeddings()(torch.tensor([i for row in rows for i in row])))
     if not control.reads:
         # An encoder that no route uses still shows what its decoder expects.
         control = control.model_copy(update={"reads": {"en": ()}})

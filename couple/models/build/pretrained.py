@@ -112,6 +112,11 @@ def _languages(
     added = [code for code in unclaimed if not best_match(code, known)] if "extend" in spec.vocabulary else []
     from_hub = isinstance(spec.from_, str)
     usual = [unclaimed if from_hub and not side else [*side, *added] for side in own]
+    if from_hub and assets.family.source_as == "text":
+        # Its prompt can name any language, so it would take over what another model is there to read.
+        others = (model.reads or [] for name, model in context.whole.models.items() if name != context.name)
+        read = list(chain.from_iterable(others))
+        usual[0] = [code for code in usual[0] if not best_match(code, read)]
     if "trim" in spec.vocabulary:
         usual = [[code for code in side if context.texts.columns([code])] for side in usual]
     chosen = context.languages(*usual)

@@ -9,7 +9,7 @@ from functools import cached_property
 import torch
 
 from couple.models.bridge import Statistics
-from couple.models.build.bridges import bridge_layers, calibrate_bridges, emitted
+from couple.models.build.bridges import bridge_layers, calibrate_bridges, emitted, require_coupling
 from couple.models.build.context import MACHINE_TAG, BuildContext, Configured, Sizes
 from couple.models.build.derived import configure_derived
 from couple.models.build.from_run import configure_from_run
@@ -69,17 +69,13 @@ class SystemBuilder:
         if (context.wants_adapters or context.spec.derive) and not configured.config.lora_rank:
             added["lora_rank"] = context.spec.lora_rank
         if self.configured and not _brings_bridges(context, self.saved):
-            added["bridge_layers"] = bridge_layers(context, configured, self._anchor.assets)
+            added["bridge_layers"] = bridge_layers(context, configured, list(self.configured.values()))
         self.configured[context.name] = configured._replace(config=configured.config.model_copy(update=added))
 
     def _built(self) -> dict[str, Model]:
         for name in list(self.configured)[len(self._models) :]:
             self._models[name] = self._build(BuildContext(name, self.spec, self.texts))
         return self._models
-
-    @property
-    def _anchor(self) -> Configured:
-        return next(iter(self.configured.values()))
 
     @cached_property
     def _anchor_emits(self) -> Statistics:
@@ -114,8 +110,10 @@ class SystemBuilder:
         fresh_bridges = config.bridge_layers is not None and not _brings_bridges(context, self.saved)
         with _reproducible(self.spec.training.seed, context.name):
             model = Model(config, assets, self._models, saved, weightless=weightless)
-            if self._models and fresh_bridges and not self.weightless:
-                calibrate_bridges(context, model, self._anchor_emits)
+            if self._models and fresh_bridges:
+                require_coupling(context, model, next(iter(self._models.values())))
+                if not self.weightless:
+                    calibrate_bridges(context, model, self._anchor_emits)
         if spec.dropout and not (model.reader or has_dropout(model.net)):
             context.warn('"dropout" has no effect, since this architecture has none between its layers.')
         return model

@@ -5,11 +5,13 @@ import torch
 import transformers as hf
 from torch.nn.functional import cross_entropy
 
+import couple
 from couple.decoding.search import Search
 from couple.models.writer import Sources
 from langbins.errors import InputError
 from tests import tiny
-from tests.systems import batch_of, logits_of, pretrained, untrained
+from tests.prefixes import assert_as_in_transformers
+from tests.systems import batch_of, logits_of, pretrained, spec_of, untrained
 
 LINEAR = {
     "linear_key_head_dim": 8,
@@ -30,6 +32,10 @@ ARCHITECTURES = {
     "mamba": {"state_size": 4},
     "rwkv": {"attention_hidden_size": 32},  # no cache of the usual kind
 }
+PER_LAYER = {"hidden_size_per_layer_input": 4, "vocab_size_per_layer_input": 512, "global_head_dim": 8}
+PER_LAYER |= {"layer_types": ["sliding_attention", "full_attention"]}
+# It multiplies the embeddings that it looks up, and not those that it is given.
+MULTIPLIED = {"embedding_multiplier": 2.0, "mamba_d_ssm": 16, "mamba_n_heads": 2, "mamba_d_state": 4}
 
 
 def saved(architecture, folder, **settings):
@@ -80,9 +86,31 @@ def test_loss_gradients_and_batched_beams_are_those_of_transformers(tmp_path, ar
         assert [*output.ids, *[end] * (not output.cut)] == expected[0, len(prompt) :].tolist()
 
 
+@pytest.mark.parametrize("architecture", [name for name in ARCHITECTURES if name != "opt"])
+def test_a_prefix_gives_the_loss_and_the_beams_of_transformers(tmp_path, architecture):
+    net = saved(architecture, tmp_path, **ARCHITECTURES[architecture])
+    models = {"anchor": pretrained(str(tmp_path), languages=["de"]), "reader": pretrained("bert")}
+    assert_as_in_transformers(untrained(models, "en:de"), net)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "settings", "reason"),
+    [
+        ("opt", ARCHITECTURES["opt"], "not as wide as its layers"),
+        ("gemma4_text", PER_LAYER, "each of its layers looks up the tokens"),
+        ("falcon_h1", MULTIPLIED, "treats embeddings differently"),
+    ],
+)
+def test_check_refuses_to_couple_a_model_that_takes_no_prefix(tmp_path, architecture, settings, reason):
+    saved(architecture, tmp_path, **settings)
+    models = {"writer": pretrained(str(tmp_path), languages=["de"]), "reader": pretrained("bert")}
+    for order in (iter, reversed):
+        with pytest.raises(InputError, match=f"models.writer: .* cannot take .*{reason}"):
+            couple.check(spec_of(dict(order(models.items())), "en:de"))
+
+
 def test_embeddings_in_every_layer_forbid_another_vocabulary(tmp_path):
-    sizes = {"hidden_size_per_layer_input": 4, "vocab_size_per_layer_input": 512, "global_head_dim": 8}
-    saved("gemma4_text", tmp_path, **sizes, layer_types=["sliding_attention", "full_attention"])
+    saved("gemma4_text", tmp_path, **PER_LAYER)
     with pytest.raises(InputError, match="embeddings in every layer"):
         untrained({"anchor": pretrained(str(tmp_path), train="all", vocabulary="trim")}, "en:de")
 

@@ -89,10 +89,14 @@ def test_zero_shot_routes_give_way_or_warn_while_nothing_ties_the_anchor(tmp_pat
         assert ("nothing ties the anchor's encoder" in " ".join(capsys.readouterr().err.split())) == warned
 
 
-def test_a_decoder_only_model_serves_its_own_route_alone():
-    models = {"anchor": new("cs"), "llama": pretrained("llama", languages=["en", "de"], train="lora")}
-    router = untrained(models, "en:de cs:cs").router
-    with pytest.raises(InputError, match="must both read and write"):
+@pytest.mark.parametrize("order", [iter, reversed])
+def test_a_decoder_only_model_writes_for_another_and_reads_for_none(order):
+    models = {"czech": new("cs"), "llama": pretrained("llama", languages=["en", "de"], train="lora")}
+    router = untrained(dict(order(models.items())), "en:de cs:de").router
+    routes = [router.route_for(Direction(source, "de")) for source in ("en", "cs")]
+    assert [(str(route), router.source_as(route)) for route in routes] == [
+        ("llama:llama", "text"),
+        ("czech:llama", "prefix"),
+    ]
+    with pytest.raises(InputError, match='"llama" is decoder-only, so it has no states to give to "czech"'):
         router.route_for(Direction("en", "cs"))
-    with pytest.raises(InputError, match="no encoder to share"):
-        untrained(dict(reversed(models.items())), "en:de cs:cs")
