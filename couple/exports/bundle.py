@@ -1,9 +1,8 @@
 """A bundle: every route that translates as an int8 CTranslate2 model, with what opens it without torch."""
 
-import re
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.metadata import requires
 from itertools import product
 from pathlib import Path
 
@@ -19,14 +18,12 @@ from couple.runs.artifact import DESCRIPTION, ExportDescription
 from couple.runs.checkpoint import as_text, seal
 from couple.translate.exported import ExportRouter
 from couple.translate.pivots import Planner
-from couple.versions import BEYOND_BUNDLES
 from couple.vocab.stored import store_tokenizer
 from langbins.directions import Direction
 from langbins.errors import InputError
 
-REQUIREMENTS = "requirements.txt"
+_REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 _LISTED = 8
-_EXTRAS = ("ctranslate2", "serve")
 
 
 def used_offers(router: Router, offers: Sequence[Offer]) -> list[Offer]:
@@ -70,7 +67,7 @@ def write_bundle(folder: Path, saved: SystemState, card: Card) -> str:
         raise InputError(f"A bundle would hold no direction. {causes} Use --format pack.")
     (folder / DESCRIPTION).write_text(as_text(export.model_dump(mode="json")), encoding="utf-8")
     seal(folder)
-    (folder / REQUIREMENTS).write_text("".join(f"{line}\n" for line in requirements()), encoding="utf-8")
+    shutil.copyfile(_REQUIREMENTS, folder / _REQUIREMENTS.name)
     lacks = [_lack(one, export.left_out[str(one.route)]) for one in card.offers if one not in held]
     for lack in lacks:
         warn(lack)
@@ -97,13 +94,3 @@ def _write_route(folder: Path, saved: SystemState, offer: Offer, export: ExportD
     seal(own)
     for name in dict.fromkeys(offer.route):
         store_tokenizer(system.models[name].tokenizer, folder / export.tokenizer_folders[name])
-
-
-def requirements() -> list[str]:
-    """Returns those of couple's requirements that translating and serving a bundle have."""
-    found = []
-    for line in requires("couple") or []:
-        requirement, _, extra = (part.strip(' ;"') for part in line.partition("extra =="))
-        if extra in ("", *_EXTRAS) and re.split(r"[^\w-]", requirement)[0] not in BEYOND_BUNDLES:
-            found.append(requirement)
-    return found

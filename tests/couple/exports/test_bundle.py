@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from couple import InputError, load
-from couple.exports import bundle as bundling
 from couple.versions import BEYOND_BUNDLES
 from langbins.directions import Direction
 from tests import tiny
@@ -111,9 +110,7 @@ def test_a_route_that_it_cannot_hold_is_left_out_with_the_reason(tmp_path):
 def test_its_requirements_are_those_of_the_project_without_torch(bundle):
     project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    listed = (bundle / bundling.REQUIREMENTS).read_text().splitlines()
-    own, every = (
-        {re.split(r"[^\w-]", line)[0] for line in each}
-        for each in (listed, project["dependencies"] + extras["ctranslate2"] + extras["serve"])
-    )
-    assert {"ctranslate2", "fastapi", "tokenizers"} <= own <= every - {"torch", "transformers", "peft"}
+    every = project["dependencies"] + extras["ctranslate2"] + extras["serve"]
+    needed = {line for line in every if re.split(r"[^\w-]", line)[0] not in BEYOND_BUNDLES}
+    listed = {line for line in (bundle / "requirements.txt").read_text().splitlines() if line[0] != "#"}
+    assert listed - {"tokenizers<0.24"} == needed
