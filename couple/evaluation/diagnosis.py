@@ -1,4 +1,4 @@
-"""Two failures that a score does not name: copying the input, and writing the wrong language."""
+"""Failures that a score does not name: copying the input, ignoring it, and writing the wrong language."""
 
 import unicodedata
 from collections import Counter
@@ -8,11 +8,15 @@ from functools import lru_cache
 import numpy as np
 import regex
 
+from couple.evaluation.scores import chrf
+
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _ORDERS = range(1, 6)
 _SMOOTHING = 0.1
 # With fewer letters than this to learn from, the classifier's errors would be most of what it reports.
 _LEAST_LETTERS = 500
+# On fewer rows, chance alone moves chrF++ by several points.
+_LEAST_ROWS = 20
 
 
 def copy_share(sources: Sequence[str], outputs: Sequence[str], references: Sequence[str]) -> float:
@@ -25,6 +29,15 @@ def copy_share(sources: Sequence[str], outputs: Sequence[str], references: Seque
         letters = "".join(_words(source))
         copies += bool(letters) and "".join(_words(output)) == letters != "".join(_words(reference))
     return copies / len(outputs) if outputs else 0.0
+
+
+def mismatched_chrf(outputs: Sequence[str], references: Sequence[str]) -> float | None:
+    """Scores each output against a distant row's reference, or returns None for too few rows.
+
+    Fluent outputs that ignore their sources score as much here as against their own references.
+    """
+    half = len(outputs) // 2
+    return chrf([*outputs[half:], *outputs[:half]], references) if len(outputs) >= _LEAST_ROWS else None
 
 
 def wrong_language_share(

@@ -22,6 +22,8 @@ from couple.runs.metrics import Event
 # Of more directions than this, a validation names the extremes.
 _LISTED_DIRECTIONS = 12
 _EXTREMES = 3
+# Outputs whose chrF++ is less than this above that against other rows' references say nothing of their rows.
+_LEAST_LEAD = 2.0
 _REMARKS = {"cut": "outputs cut at the length cap", "too_long": "inputs too long for the model"}
 
 
@@ -77,6 +79,12 @@ class Display:
             if counts := [f"{own[key]} in {direction}" for direction, own in results.items() if own[key]]:
                 total = f"{sum(own[key] for own in results.values()):,} in {len(counts)} directions"
                 say(f"  {remark}: {', '.join(counts) if len(counts) <= _EXTREMES else total}", "yellow")
+        if deaf := [direction for direction, own in results.items() if _ignores_source(own)]:
+            named = ", ".join(deaf) if len(deaf) <= _EXTREMES else f"{len(deaf)} directions"
+            say(
+                f"  The outputs of {named} ignore their sources so far: they fit other rows as well.",
+                "yellow",
+            )
 
     def _bar(self) -> Group:
         """Two lines, since one would not fit 80 columns."""
@@ -100,6 +108,11 @@ class Display:
         if self._device.type == "mps":
             return torch.mps.driver_allocated_memory()
         return psutil.Process().memory_info().rss
+
+
+def _ignores_source(result: dict[str, Any]) -> bool:
+    mismatched = result.get("mismatched_chrf++")
+    return mismatched is not None and result["chrf++"] < mismatched + _LEAST_LEAD
 
 
 def _say_scores(label: str, results: dict[str, Any]) -> None:

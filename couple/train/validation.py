@@ -13,6 +13,7 @@ import torch
 from couple.decoding.search import Output
 from couple.distributed.group import ProcessGroup
 from couple.distributed.signals import StopSignals
+from couple.evaluation.diagnosis import mismatched_chrf
 from couple.evaluation.faithfulness import faithfulness
 from couple.evaluation.references import References
 from couple.evaluation.scores import chrf
@@ -220,6 +221,7 @@ def _result(
         "loss": sum(loss for loss, _ in losses) / tokens if tokens else None,
         "chrf++": chrf(outputs, references.targets),
         "copy_chrf++": chrf(references.sources, references.targets),
+        "mismatched_chrf++": mismatched_chrf(outputs, references.targets),
         **faithfulness(references.sources, outputs, references.targets),
         "rows": len(outputs),
         **({"varieties": varieties} if varieties else {}),

@@ -5,7 +5,10 @@ from contextlib import redirect_stderr, suppress
 import torch
 
 from couple.console import console
+from couple.evaluation.diagnosis import mismatched_chrf
+from couple.evaluation.scores import chrf
 from couple.train.display import Display
+from tests import tiny
 from tests.reports import many_languages, step_event, validation_event
 
 FIGURES = r"loss 2\.000  lr 3\.00e-06  grad 8\.0e-05  2,000 tokens/s  \d+\.\d GB"
@@ -52,6 +55,17 @@ def test_a_validation_gives_each_of_few_directions_and_what_was_cut(capsys):
         "  en:de 30.0 (loss 3.50)  de:en 40.0",
         "  outputs cut at the length cap: 2 in de:en",
     ]
+
+
+def test_a_validation_names_the_directions_whose_outputs_ignore_their_sources(capsys):
+    references = tiny.SENTENCES["en"]
+    halves = [line[: len(line) // 2] for line in references]
+    event = validation_event(5, {"de:en": 0.0, "cs:en": 0.0})
+    for direction, outputs in {"de:en": halves, "cs:en": references[:1] * len(references)}.items():
+        scores = chrf(outputs, references), mismatched_chrf(outputs, references)
+        event["directions"][direction] |= dict(zip(("chrf++", "mismatched_chrf++"), scores, strict=True))
+    Display(10, 0, torch.device("cpu")).validation(event)
+    assert "The outputs of cs:en ignore their sources" in capsys.readouterr().err
 
 
 def test_a_validation_of_many_directions_gives_the_extremes(capsys):
