@@ -24,6 +24,7 @@ _NAME = rf"(?<![\p{{Cased}}\p{{M}}])\p{{Ll}}*+\p{{Lu}}(?:[\p{{Cased}}\p{{M}}]|{_
 _WORD = regex.compile(f"{_NAME}|{_NUMBER}")
 # The stand-in of a placeholder is copied as it is, and so is a word that looks like a label.
 _SKIPPED = rf"(?<!\p{{Cased}})[{stand_ins.LETTER}{WHOLE}{STEM}]\d++(?!\p{{Cased}})(*SKIP)(*FAIL)"
+_DOUBLED = regex.compile(r"(?<!\w|\d[.,: ])(\w++(?:[.,:]\d+)*+) \1(?!\w|[.,: ]\d)")
 _PREFIX = regex.compile(r"^\p{Ll}+")
 _SUFFIX = regex.compile(r"\p{Ll}[\p{Ll}\p{M}]*")
 # From this length a name is still recognised with a suffix.
@@ -82,6 +83,12 @@ class Labelled:
     def restored(self, output: str) -> str:
         """An output with the words in the place of their labels. A label that no word has is left out."""
         return LABEL.sub(lambda found: self.words.get(found[0], ""), output)
+
+    def undoubled(self, translation: str) -> str:
+        """A model may write both a word and its label. It stays doubled only if the source has it so."""
+        source = regex.sub(rf"{WHOLE}\d+ ", "", self.text)
+        unwanted = set(self.words.values()) - set(_DOUBLED.findall(source))
+        return _DOUBLED.sub(lambda found: found[1] if found[1] in unwanted else found[0], translation)
 
     def has_stray_label(self, output: str) -> bool:
         return any(found[0] not in self.words for found in LABEL.finditer(output))

@@ -146,7 +146,7 @@ def _restored(hypotheses: list[Hypothesis], source: Labelled, framing: Framing) 
         return hypotheses
     return [
         each._replace(
-            text=normalise(source.restored(each.text)),
+            text=source.undoubled(normalise(source.restored(each.text))),
             has_unknown=each.has_unknown or source.has_stray_label(each.text),
         )
         for each in sorted(hypotheses, key=lambda each: source.has_stray_label(each.text))

@@ -44,6 +44,22 @@ def test_a_label_that_no_word_has_is_left_out():
     assert labelled.has_stray_label("Z1 Z2") and labelled.restored("Z1 Z2").strip() == "Rome"
 
 
+@pytest.mark.parametrize(
+    ("source", "translation", "expected"),
+    [
+        ("kwa Northern Cape", "in the Northern Cape Cape.", "in the Northern Cape."),
+        ("ya COVID-19", "of COVID-19 19, too", "of COVID-19, too"),
+        ("ka 2.5", "by 2.5 2.5", "by 2.5"),
+        ("kwa Bora Bora", "in Bora Bora", "in Bora Bora"),
+        ("Anna o rile", "that that Anna Annas", "that that Anna Annas"),
+        ("100 le 100,100", "100 and 100 100 100", "100 and 100 100 100"),
+        ("2 le 2.5", "2 2.5", "2 2.5"),
+    ],
+)
+def test_a_copied_word_stands_twice_only_where_the_source_has_it_so(source, translation, expected):
+    assert Labelled.of(source, "Latn").undoubled(translation) == expected
+
+
 def test_any_translation_comes_back_from_its_labels():
     chance = random.Random(0)
     parts = [
