@@ -4,7 +4,12 @@ from collections.abc import Mapping
 
 from couple.families.control import Ids
 from couple.models.build.context import MACHINE_TAG, BuildContext, Configured
-from couple.models.build.own_vocabulary import language_tag, learn_vocabulary, own_control_tokens
+from couple.models.build.own_vocabulary import (
+    language_tag,
+    learn_vocabulary,
+    own_control_tokens,
+    source_only_pieces,
+)
 from couple.models.build.pretrained import tag_like
 from couple.models.build.relatives import relative_of, with_pieces_of
 from couple.models.config import ModelConfig
@@ -60,7 +65,7 @@ def configure_derived(context: BuildContext, derive: Derive, earlier: Mapping[st
     )
     # A borrowed token has the same head row as its piece, so the decoder might write it in the piece's place.
     # After a padding token, which gets no position in NLLB, a CTranslate2 export would go on differently.
-    banned = (*own(tuple(borrowed)), control.pad)
+    banned = (*own(tuple(borrowed)), control.pad, *source_only_pieces(context, tokenizer, reads, writes))
     control = control.model_copy(update={"usual_target": base.usual_target, "banned": banned})
     control = context.with_varieties(control, varieties, tokenizer)
     config = ModelConfig(

@@ -4,7 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from couple.models.build.context import MACHINE_TAG, BuildContext, Configured
-from couple.models.build.own_vocabulary import language_tag, learn_vocabulary, own_control_tokens
+from couple.models.build.own_vocabulary import (
+    language_tag,
+    learn_vocabulary,
+    own_control_tokens,
+    source_only_pieces,
+)
 from couple.models.config import ModelConfig
 from couple.pretrained.files import ModelFiles
 from couple.pretrained.hub import load_config
@@ -38,6 +43,7 @@ def configure_new(context: BuildContext, new: New, earlier: Mapping[str, Configu
     control = own_control_tokens(
         tokenizer, dict.fromkeys(reads, ()), {code: ids[code] for code in writes}, ids, _POSITIONS
     )
+    control = control.model_copy(update={"banned": source_only_pieces(context, tokenizer, reads, writes)})
     control = context.with_varieties(control, varieties, tokenizer)
     architecture = _architecture(new, len(tokenizer))
     return Configured(

@@ -9,12 +9,16 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import regex
+
 from couple.families.control import ControlTokens, Ids
 from couple.models.build.context import MACHINE_TAG, BuildContext
 from couple.text import copying, stand_ins
 from couple.vocab import TEXT_RULES, Own
 from couple.vocab.tokens import SPACE
 from langbins.errors import InputError
+
+_LETTERS = regex.compile(rf"{SPACE}?[\p{{L}}\p{{M}}]{{2,}}")
 
 
 def language_tag(language: str) -> str:
@@ -54,6 +58,24 @@ def _always_writable(characters: Iterable[str]) -> Iterator[str]:
             yield from map(chr, range(zero, zero + 10))
         elif character.islower() and len(character.upper()) == 1:
             yield character.upper()
+
+
+def source_only_pieces(context: BuildContext, tokenizer: Any, reads: list[str], writes: list[str]) -> Ids:
+    """The pieces that only the languages which a model reads, and does not write, have in their text.
+
+    Such a piece lies close to its translation, so the decoder would leave words untranslated.
+    """
+    if not (foreign := [code for code in reads if code not in writes]):
+        return ()
+    read, written = (
+        SPACE + SPACE.join({word for line in context.texts.sample(codes) for word in line.split()})
+        for codes in (foreign, writes)
+    )
+    return tuple(
+        index
+        for piece, index in sorted(tokenizer.get_vocab().items(), key=lambda item: item[1])
+        if _LETTERS.fullmatch(piece) and piece not in written and piece in read
+    )
 
 
 def own_control_tokens(

@@ -145,3 +145,19 @@ def test_labels_can_be_turned_off_and_a_later_run_keeps_those_of_an_earlier(run,
     assert script(system, "en:zu") is None
     models = {"anchor": earlier(run, "anchor", train="all")}
     assert script(prepared(spec(tmp_path, models, ["en:zu"])).system, "en:zu") == "Latn"
+
+
+@pytest.mark.parametrize("kind", [{"derive": {"from": "anchor"}}, {"new": NEW | {"vocab_size": 250}}])
+def test_a_model_cannot_leave_a_word_of_a_language_that_it_only_reads_untranslated(tmp_path, kind):
+    models = {
+        "anchor": pretrained("nllb", languages=["de"]),
+        "en": kind | {"reads": ["zu"], "writes": ["en"]},
+    }
+    model = prepared(spec(tmp_path, models, ["zu:en"])).system.models["en"]
+    banned = set(model.config.control.banned)
+
+    def ids(text):
+        return set(model.tokenizer.encode(text, add_special_tokens=False))
+
+    assert all(ids(word) <= banned for word in ("ngomhla", "sibone", "inkosi"))
+    assert not banned & ids((tmp_path / "train.en").read_text().replace("\n", " ") + " Z1 Y12 X3 Q")
