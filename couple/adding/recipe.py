@@ -83,14 +83,10 @@ class Recipe:
     def relative(self) -> Previous | None:
         """The added model that has the language of `like`, from which a derived model starts."""
         like = self.addition.like
-        found = Previous.of(self.addition.model, [like]) if like and self.adds_a_tag else None
-        if not (found and self.method is Method.derive) or found.name == next(iter(self.base.models)):
+        if not (like and self.adds_a_tag and (found := Previous.of(self.addition.model, [like]))):
             return None
-        return (
-            found
-            if found.method.freezes and not best_match(like or "", self.base.anchor_reads or [])
-            else None
-        )
+        anchor = next(iter(found.manifest.models.values()))
+        return found if found.method.freezes and not best_match(like, anchor.control.languages) else None
 
     @cached_property
     def obstacles(self) -> dict[Direction, str | None]:
@@ -163,10 +159,8 @@ class Recipe:
                 f"Fine-tuning would move the anchor from under the other models of {addition.model.name}. "
                 f"{remedy}"
             )
-        if self.previous and (
-            new := [code for code in addition.languages if not (self.previous.has(code) or base.has(code))]
-        ):
-            old = [code for code in addition.languages if self.previous.has(code)]
+        old = [code for code in addition.languages if self.previous and self.previous.has(code)]
+        if old and (new := [code for code in addition.languages if code not in old and not base.has(code)]):
             raise InputError(
                 f"{addition.model.name} has {', '.join(old)} already. Improve it with --language "
                 f"{','.join(old)}, or add to it with --language {','.join(new)} --like {old[0]}."

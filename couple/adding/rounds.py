@@ -216,14 +216,22 @@ class Rounds:
         drawn = family.drawn_text(tables, directions)
         count = len(set(family.languages) & {code for one in directions for code in one}) or 1
         passes = length * self._usual_epochs(spec, drawn // count)
-        text = round(passes * (drawn + (made and self._made_weight * made)))
+        others = self._other_text(spec, directions)
+        text = round(passes * (drawn + others + (made and self._made_weight * made)))
         step = given.tokens_per_step or defaults.tokens_per_step(_tokens(drawn))
-        epochs = text / max(sum(paired_text(table, directions) for table in tables) + made, 1)
+        epochs = text / max(sum(paired_text(table, directions) for table in tables) + others + made, 1)
         steps = max(_tokens(text) // step, _FEWEST_STEPS)
         settings = defaults.with_steps(
             steps, epochs, given.model_fields_set, may_grow=length >= 1 and not made
         )
         return text, settings | {"tokens_per_step": step}
+
+    def _other_text(self, spec: Spec, directions: Sequence[Direction]) -> float:
+        """About how much a pass draws of the dictionaries and of the taught directions."""
+        recipe, named = self.recipe, {one for corpus in spec.data.train for one in corpus.directions or []}
+        words = recipe.family.drawn_text([each.table for each in recipe.dictionaries], directions)
+        taught = [Direction(one.source, one.source) for one in recipe.taught if str(one) in named]
+        return recipe.dictionary_weight * words + self._real_text(taught)
 
     def _usual_epochs(self, spec: Spec, text: int) -> int:
         """The default length of a run on so much target text."""
