@@ -1,4 +1,4 @@
-"""`make gpu-check`: the guarantees, memory and speed on a GPU, in under 8 minutes and with no network."""
+"""`make gpu-check`: the guarantees, memory, operations and speed on a GPU, with no network."""
 
 import argparse
 import os
@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 
 import torch
 
+from benchmarks import operations
 from benchmarks.figures import Figure, show
 from benchmarks.real_size.measure import Trial
 from benchmarks.real_size.standin import standin
@@ -111,6 +112,7 @@ def main() -> None:
         figures = collected("the guarantees", lambda: guarantees(device, work, deadline))
         made.result()
     figures += collected("the stand-in", lambda: memory(trial))
+    figures += collected("the operations", lambda: operations.figures(device, work))
     figures += collected("the speed benchmark", lambda: speed(device, work, deadline))
     where = torch.cuda.get_device_name() if on_gpu else "The CPU, at small size"
     show(f"{where}, torch {torch.__version__}, {time.monotonic() - started:.0f} s", figures)

@@ -22,9 +22,15 @@ class Shape(NamedTuple):
     layers: int
     ffn: int
     rows: int = 256_206
+    heads: int = 16
 
 
-SHAPES = {"small": Shape(64, 2, 256), "600M": Shape(1024, 12, 4096), "3.3B": Shape(2048, 24, 8192)}
+SHAPES = {
+    "small": Shape(64, 2, 256),
+    "deep": Shape(32, 12, 64, rows=2048, heads=4),
+    "600M": Shape(1024, 12, 4096),
+    "3.3B": Shape(2048, 24, 8192),
+}
 
 
 def standin(name: str, work: Path, *, hollow: bool = False) -> Path:
@@ -33,7 +39,7 @@ def standin(name: str, work: Path, *, hollow: bool = False) -> Path:
     if (folder / "config.json").exists():
         return folder
     _tokenizer().save_pretrained(folder)
-    sizes = {"layers": shape.layers, "attention_heads": 16, "ffn_dim": shape.ffn, "layerdrop": 0.0}
+    sizes = {"layers": shape.layers, "attention_heads": shape.heads, "ffn_dim": shape.ffn, "layerdrop": 0.0}
     config = transformers.M2M100Config(
         vocab_size=shape.rows,
         d_model=shape.width,

@@ -41,11 +41,7 @@ def attend(
         mask = _additive_mask(keys, query.new_zeros(()) if bias is None else bias.to(query.dtype))
         scores = torch.add(mask, _Scores.apply(query, key), alpha=scale)
         return queries.merge_heads(dropout(scores.softmax(-1), rate) @ value)
-    fused_mask = None
-    if bias is not None:
-        fused_mask = _additive_mask(keys, bias.to(query.dtype))
-    elif not keys.causal:
-        fused_mask = keys.visible()
+    fused_mask = keys.fused_mask if bias is None else _additive_mask(keys, bias.to(query.dtype))
     return queries.merge_heads(
         nn.functional.scaled_dot_product_attention(
             query, key, value, fused_mask, rate, is_causal=fused_mask is None, scale=scale

@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from couple.kernels.half import for_products
+
 
 class Layout:
     """Maps between padded states (rows, length, width) and packed states (tokens, width).
@@ -18,6 +20,7 @@ class Layout:
         self.real, self.causal = real, causal
         self.skips_padding = real.device.type == "cpu" and not torch.compiler.is_compiling()
         self._indices: dict[int, _Index] = {}
+        self.fused_mask = None if causal else _fused_mask(real)
 
     @classmethod
     def of_target(cls, ids: Tensor, pad: int) -> "Layout":
@@ -60,6 +63,13 @@ class Layout:
         if heads not in self._indices:
             self._indices[heads] = _Index.of(self.real, heads)
         return self._indices[heads]
+
+
+def _fused_mask(real: Tensor) -> Tensor:
+    """The mask as fused attention takes it. torch would convert and align a boolean one in every layer."""
+    length = real.shape[1]
+    mask = real.new_zeros(len(real), length + -length % 16, dtype=torch.float32)
+    return for_products(mask)[:, :length].masked_fill_(~real, -torch.inf)[:, None, None]
 
 
 @dataclass(frozen=True)
