@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 
 from couple.api.arguments import at_least_one
+from couple.devices.threads import waiting_briefly
 from couple.distributed.launch import processes_to_start
 from couple.public import P, R
 
@@ -18,7 +19,8 @@ def in_processes(function: Callable[P, R]) -> Callable[P, R]:
         arguments = signature.bind(*args, **kwargs).arguments
         at_least_one("processes", wanted := arguments.pop("processes", None))
         if (count := processes_to_start(wanted)) == 1:
-            return function(*args, **kwargs)
+            with waiting_briefly():
+                return function(*args, **kwargs)
 
         from pydantic import TypeAdapter
 
