@@ -72,7 +72,7 @@ class History:
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.curves: dict[str, Curve] = defaultdict(Curve)
-        self.step = self.logged_step = self.tokens = self.skipped = self.grown_to = 0
+        self.step = self.logged_step = self.tokens = self.skipped = self.new_length = 0
         self.seconds = 0.0
         self.best: Event | None = None
         # The latest events that are neither steps nor validations.
@@ -93,7 +93,7 @@ class History:
                 self.best = event if event["best"] else self.best
             case _:
                 self.skipped += event["event"] == "skipped"
-                self.grown_to = event["now"] if event["event"] == "length" else self.grown_to
+                self.new_length = event["now"] if event["event"] == "length" else self.new_length
                 self.notes = [*self.notes, (self.step, _told(event))][-_LATEST_NOTES:]
 
     def group(self, prefix: str) -> dict[str, Curve]:
@@ -108,6 +108,8 @@ def _told(event: dict[str, Any]) -> str:
     match event:
         case {"event": "resume"}:
             return "Resumed from this step's checkpoint."
+        case {"event": "length", "before": before, "now": now} if now < before:
+            return f"Ended at a perfect score, after {now:,} of {before:,} steps."
         case {"event": "length", "before": before, "now": now}:
             return f"Made longer, from {before:,} to {now:,} steps."
         case {"event": "change", "changed": changed}:

@@ -48,7 +48,7 @@ def refresh(run: Run, history: History | None = None, *, training: bool = False)
 def _render(run: Run, history: History, training: bool) -> str:
     spec, outline, audit = run.spec(), _read(Outline, run.path / OUTLINE), _read(Audit, run.audit)
     step = max([history.step, *run.steps()])
-    steps = max(step, history.grown_to, outline.steps if outline else 0)
+    steps = max(step, history.new_length or (outline.steps if outline else 0))
     # Matching test scores to a checkpoint reads all its weights, and training is about to replace it.
     evaluated = [] if training else recorded_scores(Artifact.named(run.path))
     results = history.best["directions"] if history.best else {}

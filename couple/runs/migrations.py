@@ -55,7 +55,12 @@ _EARLY_SPEC_1: dict[str, Any] = {
     "training.offload": False,
     "training.valid_total": None,
 }
-_STATE_1 = {"frozen_weights": "fp32", "progress.validation_due": False, "timetable.added": 0}
+_STATE_1 = {
+    "frozen_weights": "fp32",
+    "progress.validation_due": False,
+    "timetable.added": 0,
+    "timetable.ends_when_perfect": False,
+}
 # For the rounds of a format 1 addition that have not begun, whose specs it did not store.
 ADDING_1 = AddingDefaults(
     run_length={"pretrained": (750, 4, 20), "new": (3000, 5, 40)},

@@ -19,8 +19,9 @@ class Timetable:
     warmup: int
     # The last step of each stage but the last.
     borders: list[int]
-    # How many of the steps a rising validation score has added to those of the spec.
+    # The steps that a rising validation score has added to the spec's. A perfect score takes some away.
     added: int = 0
+    ends_when_perfect: bool = True
 
 
 @dataclass
@@ -49,6 +50,11 @@ class TrainState:
             return True
         self.validations_since_best += in_last_stage
         return False
+
+    @property
+    def is_perfect(self) -> bool:
+        """True if the best chrF++ is shown as 100.0."""
+        return round(self.best_score or 0, 1) == 100
 
     def is_finished(self, timetable: Timetable, patience: int | None) -> bool:
         """True if the steps or the patience are used up, and no validation is still to come."""

@@ -105,7 +105,7 @@ class Checkpointer:
         steps = [
             step for step in wanted if not checkpoint.damage(self._run.checkpoint(step), skip=[OPTIMIZER])
         ]
-        if len(steps) < self._training.average:
+        if len(steps) < self._training.average and not state.is_perfect:
             warn(
                 f"training.average is {self._training.average}, but the run has only {len(steps)} of the "
                 "checkpoints that it takes. They are those of training.save_steps."

@@ -221,7 +221,7 @@ def _train(trainer: Trainer, run: Run, options: TrainOptions) -> signal.Signals 
             say(verdict, "yellow")
     if already:
         limit = "training.patience" if early else "training.epochs or training.steps"
-        if trainer.schedule.added and not early:
+        if trainer.schedule.added > 0 and not early:
             limit = f"training.epochs above {state.step // trainer.prepared.steps_per_epoch}"
         say(f"To train on, raise {limit} with --set.")
     return None

@@ -107,10 +107,11 @@ class RunLogger:
         self.display.validation(self.event("validation", best=best, **result))
         self._refresh_report()
 
-    def grown(self, before: int, now: int, gain: float) -> None:
+    def length(self, before: int, now: int, gain: float) -> None:
         self.event("length", before=before, now=now, gain=gain)
         self.display.steps = now
-        say(f"The score still rose by {gain:.1f}, so the run now has {now} steps, not {before}.")
+        cause = f"still rose by {gain:.1f}" if now > before else "is perfect"
+        say(f"The score {cause}, so the run now has {now} steps, not {before}.")
 
 
 def _is_of_validation(event: Event, step: int) -> bool:

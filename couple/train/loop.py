@@ -23,6 +23,8 @@ from langbins.errors import InputError
 
 _MOST_FAILURES = 5
 _NAMED_ROWS = 8
+# A model may get fewer validation rows right and still have much to learn.
+_CONVINCING_ROWS = 100
 _OVERDUE = "save overdue"
 
 
@@ -64,8 +66,8 @@ class Trainer:
             for batch in batches:
                 update = self._step(batch, started)
                 state.validation_due = bool(self.validator) and self._is_due(training.valid_steps, batch)
-                stopped_by = self._signals.agreed(update.votes) or self._validate()
                 scheduled = self._is_due(training.save_steps, batch)
+                stopped_by = self._signals.agreed(update.votes) or self._validate()
                 stopping = self.is_finished or stopped_by or state.step == stop_after
                 if scheduled or stopping or state.best_step == state.step or _OVERDUE in update.votes:
                     self._save(scheduled)
@@ -112,16 +114,25 @@ class Trainer:
             validator.signals = StopSignals()
         state.validation_due = False
         gain = 0.0 if state.best_score is None else result["score"] - state.best_score
-        best = state.note_score(
-            result["score"], self.schedule.stage(state.step) == len(self.schedule.borders)
+        was_perfect, in_last_stage = (
+            state.is_perfect,
+            self.schedule.stage(state.step) == len(self.schedule.borders),
         )
-        self.logger.validation(result, best)
-        if gain >= defaults.WORTHWHILE_GAIN:
-            before = self.schedule.steps
-            self.schedule.grow(state.step, self.prepared.spec.training, self.prepared.steps_per_epoch)
-            if self.schedule.steps > before:
-                self.logger.grown(before, self.schedule.steps, gain)
+        self.logger.validation(result, state.note_score(result["score"], in_last_stage))
+        self._fit_length(gain, became_perfect=state.is_perfect and not was_perfect and in_last_stage)
         return None
+
+    def _fit_length(self, gain: float, became_perfect: bool) -> None:
+        """Ends the run at a score that nothing can beat, and makes it longer while the score rises."""
+        schedule, step, before = self.schedule, self.state.step, self.schedule.steps
+        rows = sum(len(each.sources) for each in self.prepared.validation)
+        # Weights that start perfect have yet to learn from the new data.
+        if became_perfect and step and rows >= _CONVINCING_ROWS and schedule.ends_when_perfect:
+            schedule.end_at(step)
+        elif gain >= defaults.WORTHWHILE_GAIN:
+            schedule.grow(step, self.prepared.spec.training, self.prepared.steps_per_epoch)
+        if schedule.steps != before:
+            self.logger.length(before, schedule.steps, gain)
 
     def _save(self, scheduled: bool) -> None:
         step = self.state.step

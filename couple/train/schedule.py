@@ -61,6 +61,9 @@ class Schedule(Timetable):
             self.steps += min(every, room)
             self.added += min(every, room)
 
+    def end_at(self, step: int) -> None:
+        self.steps, self.added = step, self.added + step - self.steps
+
     def _every(self, interval: int | float | str, steps_per_epoch: int) -> int:
         if isinstance(interval, float):
             # Rounded up, so that the last interval is not one of a step or two.

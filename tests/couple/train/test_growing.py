@@ -1,9 +1,10 @@
-"""A run that goes on while its validation score rises."""
+"""A run goes on while its validation score rises, and ends when it is perfect."""
 
 import shutil
 
 import pytest
 
+from couple.runs.migrations import upgraded_state
 from couple.runs.run import Run
 from tests.commands import couple, events, train
 from tests.couple.train.small import assert_same, folder, logged, spec, stored_training
@@ -82,3 +83,36 @@ def test_only_a_length_that_couple_picked_grows_by_default(run, length, most):
 
 def test_growing_needs_validation_data(run):
     assert 'Add "data.valid"' in train(run, spec(max_epochs=5), status=2).err
+
+
+def test_a_perfect_score_ends_the_run_until_it_is_made_longer(run, scores, monkeypatch):
+    monkeypatch.setattr("couple.train.loop._CONVINCING_ROWS", 3)
+    scores += [99.96]
+    said = train(run, growing(average=3)).err
+    assert "is perfect, so the run now has 4 steps, not 12" in said and "training.average" not in said
+    assert "Ended at a perfect score" in (page := (run / "report.html").read_text(encoding="utf-8"))
+    assert "Finished" in page
+    assert "already finished, at step 4" in couple("train", "--continue-training", run).err
+    scores += [100.0] * 3
+    train(run, growing(average=1), "--set", "training.epochs=4")
+    assert logged(run, "step") == [*range(1, 17)]
+
+
+def test_a_perfect_score_on_few_rows_does_not_end_the_run(run, scores):
+    scores += [100.0] * 2
+    train(run, spec(valid=True))
+    assert logged(run, "step")[-1] == 8
+
+
+def test_a_run_of_an_earlier_release_keeps_its_length(run, scores, monkeypatch):
+    monkeypatch.setattr("couple.train.loop._CONVINCING_ROWS", 3)
+    train(run, spec(valid=True), "--stop-after", 1)
+
+    def earlier(raw):
+        del raw["timetable"]["ends_when_perfect"]
+        return upgraded_state(raw)
+
+    monkeypatch.setattr("couple.runs.state.upgraded_state", earlier)
+    scores += [100.0] * 2
+    train(run, spec(valid=True))
+    assert logged(run, "step")[-1] == 8
