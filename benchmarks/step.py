@@ -40,12 +40,9 @@ def probe(counts_flops: bool, arguments: list[str]) -> None:
 
 
 def _dense_flops(system: Any, batch: Any) -> int:
-    """Of the linear maps, as if no unit were skipped: two matmuls for a frozen one and three for a trained."""
-    writer, sources, targets = (
-        system.models[batch.route.decoder].writer,
-        int(batch.mask.sum()),
-        len(batch.labels),
-    )
+    """Counts two dense matmuls for each frozen linear map, and three for each trained one."""
+    writer = system.models[batch.route.decoder].writer
+    sources, targets = int(batch.mask.sum()), len(batch.labels)
     maps = [(writer.head().weight, targets)]
     for stack, tokens in [(system.reader(batch.route).stack, sources), (writer.stack, targets)]:
         for name, weight in stack.block.named_parameters():
@@ -59,11 +56,8 @@ def _peak(trainer: Any) -> float:
     """The best FLOP/s of a large matmul, in the run's precision."""
     import torch
 
-    dtype, size, times = (
-        torch.bfloat16 if trainer.accelerator.precision == "bf16" else torch.float32,
-        1024,
-        [],
-    )
+    dtype = torch.bfloat16 if trainer.accelerator.precision == "bf16" else torch.float32
+    size, times = 1024, []
     left, right = torch.randn(2, size, size, dtype=dtype)
     for _ in range(20):
         start = time.thread_time()

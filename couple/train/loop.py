@@ -114,10 +114,8 @@ class Trainer:
             validator.signals = StopSignals()
         state.validation_due = False
         gain = 0.0 if state.best_score is None else result["score"] - state.best_score
-        was_perfect, in_last_stage = (
-            state.is_perfect,
-            self.schedule.stage(state.step) == len(self.schedule.borders),
-        )
+        was_perfect = state.is_perfect
+        in_last_stage = self.schedule.stage(state.step) == len(self.schedule.borders)
         self.logger.validation(result, state.note_score(result["score"], in_last_stage))
         self._fit_length(gain, became_perfect=state.is_perfect and not was_perfect and in_last_stage)
         return None
