@@ -35,6 +35,7 @@ MANIFEST_1: dict[str, Any] = {
     "models.*.signals.ends_source": True,
     "models.*.signals.text_rules": 1,
     "models.*.signals.chat": None,
+    "models.*.signals.prefix_prompt": None,
     "models.*.signals.encoder_only": False,
 }
 # Format 1 gained these keys without a new version, so its earliest runs lack them.
