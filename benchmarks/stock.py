@@ -66,7 +66,7 @@ class Stock:
 
 @dataclass(frozen=True)
 class Timed:
-    """The wall-clock seconds of each round, and the last round's output."""
+    """The seconds of each round, and the last round's output."""
 
     seconds: list[float]
     lines: list[str]
@@ -79,13 +79,15 @@ class Timed:
         return sum(a == b for a, b in zip(self.lines, baseline.lines, strict=True)) / len(self.lines)
 
 
-def alternate(arms: Mapping[str, Callable[[], list[str]]], rounds: int) -> dict[str, Timed]:
+def alternate(
+    arms: Mapping[str, Callable[[], list[str]]], rounds: int, clock: Callable[[], float] = time.perf_counter
+) -> dict[str, Timed]:
     """Runs the arms in turn, so that a change in the machine's load meets them all."""
     seconds: dict[str, list[float]] = {name: [] for name in arms}
     lines = {}
     for _ in range(rounds):
         for name, work in arms.items():
-            start = time.perf_counter()
+            start = clock()
             lines[name] = work()
-            seconds[name].append(time.perf_counter() - start)
+            seconds[name].append(clock() - start)
     return {name: Timed(seconds[name], lines[name]) for name in arms}
