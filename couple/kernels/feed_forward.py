@@ -23,7 +23,7 @@ FEWEST_TOKENS = 128
 def feed_forward(
     states: Tensor, first: Projection, activation: Callable[[Tensor], Tensor], rate: float, second: Projection
 ) -> Tensor:
-    """`second(dropout(activation(first(states))))`. A second map in `first` is a gate."""
+    """Computes `second(dropout(activation(first(states))))`. A second map in `first` is a gate."""
     inner, *gates = first(states)
     plain = type(activation) is nn.ReLU and all(
         type(each) is nn.Linear for each in (*first.maps, *second.maps)
@@ -39,7 +39,7 @@ def feed_forward(
 
 
 def _few_active(inner: Tensor) -> Tensor | None:
-    """The places of the active units, if skipping the others pays. It depends on no timing."""
+    """Finds the active units, if there are few. No timing decides that, so a resume is exact."""
     if torch.compiler.is_compiling() or not inner.is_cpu or inner.dtype != torch.float32:
         return None
     if len(inner) < FEWEST_TOKENS:
@@ -51,7 +51,7 @@ def _few_active(inner: Tensor) -> Tensor | None:
 
 
 def _factors(first: Projection, states: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-    """The pairs whose `rows @ table.T` add up to the projection of the states."""
+    """Yields the pairs whose `rows @ table.T` add up to the projection of the states."""
     (linear,) = first.maps
     yield states, linear.weight
     if linear.bias is not None:
@@ -69,12 +69,12 @@ def _projected(values: Tensor, active: "_Active", second: Projection) -> Tensor:
 
 
 class _Active(NamedTuple):
-    """The token and the unit of each value of a sparse matrix (tokens, units), in the order of the tokens."""
+    """Holds the token and the unit of each value of a sparse matrix (tokens, units), ordered by token."""
 
     tokens: Tensor
     units: Tensor
     token_starts: Tensor
-    # The order of the units, and where each starts in it.
+    # The permutation that sorts the values by unit, and where each unit then starts.
     by_unit: Tensor
     unit_starts: Tensor
 
@@ -95,7 +95,7 @@ class _Active(NamedTuple):
         return _weighted_sums(table, self.tokens.take(order), self.unit_starts, values.take(order))
 
     def picked(self, rows: Tensor, table: Tensor) -> Tensor:
-        """`rows @ table.T`, at these places alone."""
+        """Computes `rows @ table.T` at these places alone."""
         return torch.ops.aten._embedding_bag_per_sample_weights_backward(
             rows.contiguous(), table.contiguous(), self.units, self.token_starts, self.tokens, 0
         )
@@ -125,7 +125,7 @@ class _Picked(torch.autograd.Function):
 
 
 class _Product(torch.autograd.Function):
-    """The sparse matrix of these values, times `table`."""
+    """Multiplies the sparse matrix of these values by `table`."""
 
     @staticmethod
     def forward(ctx: Any, values: Tensor, table: Tensor, *active: Tensor) -> Tensor:

@@ -66,7 +66,7 @@ class Layout:
 
 
 def _fused_mask(real: Tensor) -> Tensor:
-    """The mask as fused attention takes it. torch would convert and align a boolean one in every layer."""
+    """Makes an additive mask with aligned rows. torch would convert a boolean one in every layer."""
     length = real.shape[1]
     mask = real.new_zeros(len(real), length + -length % 16, dtype=torch.float32)
     return for_products(mask)[:, :length].masked_fill_(~real, -torch.inf)[:, None, None]

@@ -29,7 +29,7 @@ class Projection:
     up: Tensor | None = None
 
     def __call__(self, states: Tensor) -> Sequence[Tensor]:
-        """Each map's output for packed states."""
+        """Returns each map's output for packed states."""
         states = for_products(states)
         if self.down is None:
             return [each(states) for each in self.maps]
@@ -38,7 +38,7 @@ class Projection:
 
 
 def projections(*groups: Sequence[nn.Module]) -> list[Projection]:
-    """A projection for each group of a layer's maps. They hold copies of the adapters, for one pass."""
+    """Makes a projection of each group of a layer's maps. They hold copies of the adapters, for one pass."""
     # The compiler fuses the stock operations by itself.
     found = [] if torch.compiler.is_compiling() else [[*map(_adapter, group)] for group in groups]
     if not found or not all(map(all, found)):
@@ -52,7 +52,7 @@ def projections(*groups: Sequence[nn.Module]) -> list[Projection]:
 
 
 def _adapter(module: Any) -> tuple[Tensor, ...]:
-    """The two matrices of a frozen map's one unscaled adapter. Any other module has none, and runs itself."""
+    """Returns A and B if the module is a frozen map with one unscaled adapter, and otherwise nothing."""
     if getattr(module.forward, "__func__", None) is not adapted_forward or [*module.scaling.values()] != [1]:
         return ()
     base, (name,) = module.base_layer, module.scaling
@@ -83,7 +83,7 @@ class _Stacked(torch.autograd.Function):
 
 
 class _Adapted(torch.autograd.Function):
-    """`linear(states, weight, bias) + states @ down.T @ up.T` for each map. Its matmuls do all the adding."""
+    """Computes `linear(states, weight, bias) + states @ down.T @ up.T` for each map of a group."""
 
     @staticmethod
     def forward(

@@ -66,7 +66,7 @@ class Accelerator:
         self.optimizer.load_state(moments)
 
     def collected(self, tensors: Iterable[tuple[str, Tensor]]) -> dict[str, Tensor]:
-        """Whole tensors on the first process's CPU. All processes must call it."""
+        """Gathers whole tensors on the first process's CPU. All processes must call it."""
         whole = ((name, self.parallel.full(tensor)) for name, tensor in tensors)
         return {name: tensor.cpu() for name, tensor in whole if self.group.is_first}
 
@@ -137,7 +137,7 @@ class Accelerator:
         return gradients
 
     def _magnitudes(self, gradients: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        """By model: the mean absolute gradient."""
+        """Returns each model's mean absolute gradient."""
         by_model: dict[str, list[str]] = {}
         for name in gradients:
             by_model.setdefault(name.partition(".")[0], []).append(name)
@@ -149,6 +149,6 @@ class Accelerator:
 
 
 def _absolute_sum(tensors: Iterable[Tensor]) -> Tensor:
-    """In parts, since a copy of NLLB's embeddings would take a gigabyte."""
+    """Sums in parts, since a copy of NLLB's embeddings would take a gigabyte."""
     parts = (part for tensor in tensors for part in tensor.flatten().split(_PART_SIZE))
     return torch.stack([part.abs().sum() for part in parts]).sum()

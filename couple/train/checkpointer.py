@@ -117,7 +117,7 @@ class Checkpointer:
         return state.best_step != state.step and self._run.average_for(state.best_step) is not None
 
     def _is_averaged(self, steps: list[int], state: TrainState) -> bool:
-        """A kill may have come between the average and its event."""
+        """True if the average is both saved and logged. A kill may have come between the two."""
         logged = [event["steps"] for event in self._run.metrics.read() if event["event"] == "average"]
         if logged[-1:] != [steps] or checkpoint.damage(self._run.averaged):
             return False

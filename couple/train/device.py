@@ -75,7 +75,7 @@ def announce(prepared: Prepared, chosen: bool) -> None:
 
 
 def _has_nvidia_gpu() -> bool:
-    """One that was hidden on purpose does not count."""
+    """True if the machine has an NVIDIA GPU that the user has not hidden."""
     hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
     return not hidden and (any(Path("/dev").glob("nvidia[0-9]*")) or bool(shutil.which("nvidia-smi.exe")))
 

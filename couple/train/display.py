@@ -87,7 +87,7 @@ class Display:
             )
 
     def _bar(self) -> Group:
-        """Two lines, since one would not fit 80 columns."""
+        """Draws the progress bar in two lines, since one would not fit 80 columns."""
         top = Table.grid(padding=(0, 2))
         top.add_row(
             Text(f"step {self._step}/{self.steps}", style="bold"),

@@ -104,7 +104,7 @@ def _run(job: Job, options: TrainOptions, group: ProcessGroup) -> tuple[bool, si
 def _assemble(
     run: Run, prepared: Prepared, parallel: Replicated, resume: Resume | None, given: Training
 ) -> Trainer:
-    """`given` are the settings without the defaults, which may give way if they do not fit."""
+    """Builds the trainer. To fit the memory, it may change any setting that the user has not `given`."""
     spec, group = prepared.spec, parallel.group
     if resume:
         resume.require_same_data(prepared)
@@ -176,7 +176,7 @@ def _starts_as_a_candidate(prepared: Prepared) -> bool:
 
 
 def _start_alike(prepared: Prepared, group: ProcessGroup, fresh: bool) -> None:
-    """Each process has read the data and drawn the weights for itself, perhaps on another kind of node."""
+    """Checks that all processes have the same data, and gives them the first one's initial weights."""
     views = group.gather(prepared.fingerprints())
     for rank, view in enumerate(views):
         if different := [key for key in views[0] | view if views[0].get(key) != view.get(key)]:

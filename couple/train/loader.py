@@ -61,7 +61,7 @@ class StepLoader:
                 yield batch
 
     def encoder_cache(self, step: int) -> EncoderCache:
-        """As the steps up to this one left it, but for the states themselves, which are made when needed."""
+        """Rebuilds the cache as it was after this step. The states themselves are encoded when needed."""
         cache = self._prepared.encoder_cache()
         for number in range(1, step + 1) if cache.encoders else ():
             if cache.is_full:

@@ -66,7 +66,7 @@ class RunLogger:
         return event
 
     def _refresh_report(self) -> None:
-        """After a failure it waits for the end, so as not to warn at every validation."""
+        """Rewrites the report. After a failure it waits for the end, so as to warn only once."""
         if self._group.is_first and self._report_works:
             self._report_works = page.refresh(self._run, self._history, training=True)
         self._refreshed_at = monotonic()

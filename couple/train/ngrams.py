@@ -51,7 +51,7 @@ class _Bags:
 
 
 def _ngrams(piece: str) -> Iterable[tuple[str, str]]:
-    """The whole piece is one too, which its other letter cases share."""
+    """Yields a piece's prefixes and suffixes, and the whole piece, which its other letter cases share."""
     yield "whole", piece
     yield from (("prefix", piece[:size]) for size in _PREFIXES if size <= len(piece))
     yield from (("suffix", piece[-size:]) for size in _SUFFIXES if size <= len(piece))

@@ -89,7 +89,7 @@ class Optimizer:
             parameter.grad = None
 
     def state(self) -> Iterator[tuple[str, Tensor]]:
-        """A parameter that was never used has none."""
+        """Yields the moments by name. A parameter that was never used has none."""
         for name, parameter in self.parameters.items():
             for key, value in self.adamw.state.get(parameter, {}).items():
                 yield f"{name}.{key}", value

@@ -236,5 +236,5 @@ def _longest(example: Example) -> int:
 
 
 def _uncompiled(prepared: Prepared) -> Any:
-    """Decoding would compile every layer again, for minutes."""
+    """Turns compilation off, since decoding would compile every layer again, for minutes."""
     return torch.compiler.set_stance("force_eager") if prepared.spec.training.compile else nullcontext()
