@@ -78,8 +78,8 @@ def held_out(
     languages = {code for pair in pairs for code in pair}
     sets: dict[frozenset[str], Rows] = {}
     for index, row in sorted(chosen):
-        rows = sets.setdefault(frozenset(languages & tables[index].columns.keys()), [])
-        rows.append(_record(tables[index], row, languages))
+        records = sets.setdefault(frozenset(languages & tables[index].columns.keys()), [])
+        records.append(_record(tables[index], row, languages))
     return list(sets.values())
 
 

@@ -47,7 +47,7 @@ def as_languages(names: Names | None) -> list[str]:
     """Returns each language's canonical code once. Spaces part codes too, but not the words of a name."""
     from langbins.languages import canonical, parse, parse_code
 
-    codes = []
+    codes: list[str] = []
     for name in as_list(names):
         words = name.split()
         codes += map(canonical, words if not parse(name) and all(map(parse_code, words)) else [name])
