@@ -53,6 +53,8 @@ class Addition:
     effort: Effort = Effort.normal
     # Those of `data` that replace older translations.
     corrections: Sequence[Corpus] = ()
+    # A pretrained encoder that is to read the languages, as a spec's "from" names it.
+    reader: str | None = None
 
     @property
     def named(self) -> str:

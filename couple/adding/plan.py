@@ -13,6 +13,7 @@ from couple.adding.holdout import Rows, corrected, held_out, scored
 from couple.adding.mending import with_mends
 from couple.adding.options import Addition, Effort
 from couple.adding.previous import Previous
+from couple.adding.reader import ReaderRecipe
 from couple.adding.recipe import Recipe
 from couple.adding.resume import as_begun, resumed_rounds, stored_files
 from couple.adding.rounds import Round, Rounds, has_begun, monolingual_reading
@@ -64,7 +65,10 @@ def write_spec(addition: Addition, run: Run, store: Store) -> list[Round]:
     # The closing scores need it, and its lack should not show only after hours of training.
     for direction in (*plan.recipe.directions, *plan.recipe.taught):
         require_tokenizer(direction.target)
-    announce(plan.recipe, run, plan.rounds)
+    if isinstance(plan.recipe, ReaderRecipe):
+        plan.recipe.announce()
+    else:
+        announce(plan.recipe, run, plan.rounds)
     files = stored_files(addition, base, plan.rounds, store) | ({_MENDS: plan.mends} if plan.mends else {})
     corrections = [each.table for each in plan.recipe.data if each.corpus in addition.corrections]
     for name, rows in (plan.copies | plan.held).items():
@@ -112,10 +116,15 @@ def _plan(
     added = [
         one for one in _given_validation(recipe, valid) if not any(same_files(one, old) for old in data.valid)
     ]
-    if not (valid or data.valid):
+    # Text that the model translates for a reader has no references to validate on.
+    if not (valid or data.valid) and (recipe.directions or not addition.reader):
         sets = _held_out(recipe, as_set(CorpusSpec(path=VALID)).data.clean, store)
         held = {_valid_name(index): rows for index, rows in enumerate(sets)}
         added = [_held_out_entry(inputs / name, rows) for name, rows in held.items()]
+    if isinstance(recipe, ReaderRecipe):
+        return _Plan(
+            recipe, [recipe.round(as_set(*map(recipe.validating, added)), inputs.parent)], held, {}, mends
+        )
     translated = [] if addition.effort is Effort.quick else monolingual
     rounds = Rounds(recipe, as_set(*added), translated, inputs.parent, usual).all()
     return _Plan(recipe, rounds, held, copies, mends)
@@ -125,6 +134,8 @@ def _recipe(
     addition: Addition, base: Base, valid: Sequence[Reading], store: Store
 ) -> tuple[Recipe, Data | None]:
     """Returns the recipe and, where it improves a run, the data of that."""
+    if addition.reader is not None:
+        return ReaderRecipe(addition, base, _read(addition.data, addition, base, store)), None
     previous, earlier = Previous.of(addition.model, addition.languages), None
     recipe = Recipe(addition, base, _read(addition.data, addition, base, store), previous=previous)
     if not recipe.directions and len(base.models) > 1:
@@ -184,7 +195,8 @@ def _valid_name(index: int) -> str:
 
 def _given_validation(recipe: Recipe, readings: Sequence[Reading]) -> list[CorpusSpec]:
     tables = [reading.table for reading in readings]
-    trained = [str(direction) for direction in (*recipe.directions, *recipe.taught)]
+    served = recipe.served if isinstance(recipe, ReaderRecipe) else []
+    trained = [str(direction) for direction in dict.fromkeys((*recipe.directions, *recipe.taught, *served))]
     if tables and not scored(tables, trained):
         held = "; ".join(f"{table.name} holds {', '.join(table.columns) or 'no text'}" for table in tables)
         raise InputError(

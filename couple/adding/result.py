@@ -8,6 +8,7 @@ from typing import Any
 from couple.adding.holdout import scored
 from couple.adding.options import AddedLanguage, Addition
 from couple.adding.previous import Previous, trained_parts
+from couple.adding.reader import scored_directions
 from couple.console import console, printable, show_table
 from couple.devices.allocator import return_freed_memory
 from couple.distributed.group import ProcessGroup
@@ -42,7 +43,8 @@ def finished_result(addition: Addition, run: Run, store: Store, group: ProcessGr
     data, trained = spec.data, Artifact.named(run.path, addition.model.locations).with_own_locations()
     tables = [entry.table for entry in read_corpora(data.valid, store, Cleaning())]
     new = scored(tables, [pattern for corpus in data.train for pattern in corpus.directions or []])
-    before, previous = None, Previous.of(addition.model, addition.languages)
+    new, route = scored_directions(addition, spec, tables) if addition.reader else (new, None)
+    before, previous = None, None if addition.reader else Previous.of(addition.model, addition.languages)
     improved = [name for name in previous.manifest.models if trained_parts(spec, name)] if previous else []
     is_unbeaten = False
     if previous and previous.name in improved:
@@ -60,7 +62,7 @@ def finished_result(addition: Addition, run: Run, store: Store, group: ProcessGr
     rows = None if before else max(spec.training.valid_rows, _SCORED_ROWS)
     if new and spec.training.valid_total and len(new) * _SCORED_ROWS > spec.training.valid_total:
         rows = max(spec.training.valid_total // len(new), _ROWS_TO_TELL)
-    options = EvaluateOptions(list(map(str, new)), against=[before] if before else [], rows=rows)
+    options = EvaluateOptions(list(map(str, new)), route=route, against=[before] if before else [], rows=rows)
     _free_models()
     report = evaluate(trained, tables, options, group, store.root) if new else None
     # So few sentences are not worth two more systems in every process.
@@ -74,7 +76,13 @@ def finished_result(addition: Addition, run: Run, store: Store, group: ProcessGr
         or any(set(addition.languages).isdisjoint(one.split(":")) for one in shared)
     ):
         subject = f"The directions that do not use {_named(improved)}"
-    old, verdict = group.on_first(lambda: _compare_old(addition.model, trained, tables, new, alone, subject))
+    # A direction that is scored on a reader's route keeps its old route too.
+    changed = [] if route else new
+    old, verdict = group.on_first(
+        lambda: _compare_old(addition.model, trained, tables, changed, alone, subject)
+    )
+    if addition.reader and not changed:
+        verdict += f" No validation row has tested {addition.named}: score it with `couple evaluate`."
     if is_unbeaten:
         verdict = f"Nothing beat the starting weights, which are those of {addition.model.name}. {verdict}"
     elif unscored:

@@ -92,6 +92,7 @@ def _options(addition: Addition, base: Base, store: Store) -> dict[str, Any]:
     corpora |= {"corrections": addition.corrections}
     return {
         "language": ",".join(sorted(addition.languages)),
+        "reader": addition.reader and Path(addition.reader).name,
         "like": addition.like,
         "method": addition.method,
         "teach": ",".join(addition.teach),
@@ -109,7 +110,7 @@ def _options(addition: Addition, base: Base, store: Store) -> dict[str, Any]:
 
 
 def _require_same(before: dict[str, Any], now: dict[str, Any], run: Run) -> None:
-    for option, old in before.items():
+    for option, old in ({"reader": None} | before).items():
         if option == "--set" or old == now[option]:
             continue
         if option == "MODEL":
@@ -133,7 +134,8 @@ def _paths(addition: Addition, base: Base) -> list[str]:
     """The model and the files of the command, as specs name them."""
     corpora = (*addition.data, *addition.valid, *addition.dictionaries, *addition.monolingual)
     files = (path for corpus in corpora for path in corpus.paths)
-    return [base.place, *(os.path.normpath(path.absolute()) for path in files)]
+    readers = [addition.reader] if addition.reader else []
+    return [base.place, *(os.path.normpath(path.absolute()) for path in files), *readers]
 
 
 def _rounds_of_format_1(addition: Addition, run: Run, plan: Callable[[], list[Round]]) -> list[Round]:

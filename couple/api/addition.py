@@ -36,6 +36,7 @@ def add_language(
     output: AnyPath | None = None,
     *,
     corrections: Paths | None = None,
+    reader: AnyPath | None = None,
     like: str | None = None,
     method: Literal["derive", "new", "finetune", "lora"] | None = None,
     valid: Paths = (),
@@ -88,6 +89,7 @@ def add_language(
         [one for name in as_names(monolingual or ()) for one in as_corpora(name, None, None, encoding)],
         Effort(effort),
         better,
+        None if reader is None else _place(as_names(reader)[0]),
     )
     run = Run(Path(output))
     if Path(model).exists() and Path(model).resolve().is_relative_to(run.path.resolve()):
@@ -113,3 +115,10 @@ def add_language(
         if not train_rounds(planned, options, group):
             return AddedLanguage(run.path, finished=False)
         return finished_result(addition, run, store, group)
+
+
+def _place(name: str) -> str:
+    """Returns a hub name as it is, and a folder's path as an absolute one."""
+    if not name.strip():
+        raise InputError("--reader is empty. Give an encoder's hub name or its folder.")
+    return str(Path(name).absolute()) if Path(name).exists() or name.startswith(".") else name

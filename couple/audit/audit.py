@@ -106,13 +106,13 @@ def _directions(prepared: Prepared) -> Iterator[DirectionFacts]:
     for direction in dict.fromkeys([*by_direction, *pairs, *prepared.skipped]):
         bins = by_direction.get(direction, [])
         try:
-            route = router.route_for(direction)
+            route = prepared.validated_route(direction)
             reason = router.obstacle(direction, route) or prepared.skipped.get(direction)
         except InputError as error:
             route, reason = None, str(error)
         yield DirectionFacts(
             direction=str(direction),
-            status=router.status(direction),
+            status=router.status(direction, route if bins else None),
             route=str(route) if route else None,
             rows=sum(map(len, bins)),
             tokens=sum(bin_.tokens for bin_ in bins),

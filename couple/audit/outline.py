@@ -18,6 +18,7 @@ class ModelOutline(BaseModel):
     reads: list[str]
     writes: list[str]
     decoder_only: bool
+    encoder_only: bool = False
     # The model whose frozen body a derived one runs on.
     body: str | None
     # None for no bridges, 0 for affine ones.

@@ -93,6 +93,7 @@ def _model_outline(name: str, model: Model, trained: frozenset[str]) -> ModelOut
         reads=[*config.control.reads],
         writes=[*config.control.writes],
         decoder_only=config.control.decoder_only,
+        encoder_only=config.control.encoder_only,
         body=config.body,
         bridge_layers=config.bridge_layers,
         trained=counts[True],

@@ -31,6 +31,10 @@ def add_language(
         list[str] | None,
         typer.Option(metavar="FILE...", help="Translations that replace the old ones of their sentences."),
     ] = None,
+    reader: Annotated[
+        str | None,
+        typer.Option(metavar="ENCODER", help="A multilingual encoder that reads L, even without data in L."),
+    ] = None,
     like: Annotated[
         str | None, typer.Option(metavar="L", help="A related language of the model's, to start from.")
     ] = None,
@@ -80,6 +84,7 @@ def add_language(
         data or [],
         output,
         corrections=corrections,
+        reader=reader,
         like=like,
         method=method.value if method else None,
         valid=valid or [],

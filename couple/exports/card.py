@@ -147,6 +147,10 @@ class Card:
             if trained
             else "No direction was trained on this route: each is zero-shot, or as it was pretrained."
         )
+        for offer in self.offers:
+            untrained = set(offer.reads) - {direction.source for direction in offer.trained}
+            if offer.trained and untrained and self.manifest.models[offer.route.encoder].control.encoder_only:
+                yield f"Zero-shot on the route {_plain(str(offer.route))}: {_named(untrained)}."
 
     def _scores(self) -> Iterator[str]:
         routes = {str(offer.route) for offer in self.offers}

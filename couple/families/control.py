@@ -62,7 +62,8 @@ class ControlTokens(BaseModel, extra="forbid", frozen=True):
 
     # Whether this decoder learns the target language from the source side.
     told_at_source: bool = False
-    # How this encoder asks for a target: by these ids, else by the prompt.
+    # How this encoder asks for a target: by these ids, else by the prompt. An encoder-only model's ids are
+    # negative: -1, -2 and so on stand for states that its bridge holds.
     requests: dict[str, Ids] = {}
     prompt: str | None = None
     # A chat template holds the prompt, and is used in its place.

@@ -11,6 +11,15 @@ from couple.vocab import TEXT_RULES
 _OFFSET_TYPES = ("roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "mpnet")
 
 
+def read_layers(config: Any) -> list[int]:
+    """The layers whose states a bridge gets: the 4th, 6th, 8th and 10th of 12. Stored runs depend on it.
+
+    Lower layers keep spelling and order, and the middle ones are most alike between languages.
+    The last ones are specialised for pretraining, and are never run.
+    """
+    return sorted({max((config.num_hidden_layers * sixths + 3) // 6, 1) for sixths in (2, 3, 4, 5)})
+
+
 class EncoderOnly(Family):
     """The family of BERT, XLM-R and the sentence encoders that are made from them."""
 
@@ -19,11 +28,14 @@ class EncoderOnly(Family):
     model_types = (*_OFFSET_TYPES, "bert", "distilbert", "electra", "rembert", "modernbert", "deberta-v2")
     auto_class = "AutoModel"
     has_writer = False
-    # It names no source language, since the bridge is to serve languages that it never saw.
+    # For a target that the bridge holds no states for. It names no source language, since most are unseen.
     prompt = "({target_name}) "
 
     def accepts(self, config: Any, tokenizer: Any) -> bool:
         return self.knows(config.model_type) and not getattr(config, "is_decoder", False)
+
+    def width(self, config: Any) -> int:
+        return config.hidden_size * len(read_layers(config))
 
     def positions(self, config: Any) -> int:
         offset = config.pad_token_id + 1 if config.model_type in _OFFSET_TYPES else 0
@@ -36,6 +48,8 @@ class EncoderOnly(Family):
     def mend(self, net: Any) -> Any:
         if hasattr(net, "pooler"):
             net.pooler = None
+        stacks = (module for name, module in net.named_modules() if name.endswith(("layer", "layers")))
+        del next(stacks)[read_layers(net.config)[-1] :]
         return net
 
     def control_tokens(

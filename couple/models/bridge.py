@@ -36,14 +36,19 @@ class Bridge(nn.Module):
     receiver_mean: Tensor
     receiver_scale: Tensor
 
-    def __init__(self, width_in: int, width_out: int, layers: int) -> None:
+    def __init__(
+        self, width_in: int, width_out: int, layers: int, requests: int = 0, dropout: float = 0
+    ) -> None:
+        """`requests` counts the states that it holds to ask for a target. `dropout` acts on its input."""
         super().__init__()
+        self.dropout = nn.Dropout(dropout) if dropout else None
         self.linear = nn.Linear(width_in, width_out)
         nn.init.zeros_(self.linear.bias)
         if width_in == width_out:
             nn.init.eye_(self.linear.weight)
         else:
             nn.init.normal_(self.linear.weight, std=width_in**-0.5)
+        self.requests = nn.Parameter(torch.zeros(requests, width_out)) if requests else None
         self.layers = nn.ModuleList(_layer(width_out) for _ in range(layers))
         self.calibrate(Statistics.standard(width_in), Statistics.standard(width_out))
 
@@ -52,8 +57,13 @@ class Bridge(nn.Module):
             self.register_buffer(f"{side}_mean", statistics.mean.clone())
             self.register_buffer(f"{side}_scale", statistics.scale.clone())
 
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        states = self.linear((states - self.sender_mean) / self.sender_scale)
+    def forward(self, states: Tensor, mask: Tensor, ids: Tensor | None = None) -> Tensor:
+        """Where the source's `ids` are negative, the bridge puts the states that it holds."""
+        states = (states - self.sender_mean) / self.sender_scale
+        states = self.linear(self.dropout(states) if self.dropout else states)
+        if self.requests is not None and ids is not None:
+            held = nn.functional.embedding((-1 - ids).clamp(min=0), self.requests)
+            states = torch.where(ids[..., None] < 0, held, states)
         for layer in self.layers:
             states = layer(states, src_key_padding_mask=~mask)
         return states * self.receiver_scale + self.receiver_mean

@@ -64,6 +64,21 @@ class ModelTokenizer:
     def varieties(self, language: str) -> dict[str, int]:
         return self.control.varieties.get(self.writes(language) or "", {})
 
+    def source_frame(
+        self, source: str, target: str | None, prompt: str | None = None, machine_made: bool = False
+    ) -> Frame:
+        """The ids round a source. With a `target`, they ask for that as `request` does."""
+        control = self.control
+        request = self.request(source, target, prompt) if target else Frame((), ())
+        opening = control.reads.get(self.reads(source) or "", ())
+        if control.encoder_only and min(request.prefix, default=0) < 0:
+            # These ids are the bridge's. At the end, they move no token of the text from its position.
+            return Frame(opening, control.source_closing + request.prefix)
+        return Frame(
+            opening + request.prefix + (control.machine_mark if machine_made else ()),
+            request.suffix + control.source_closing,
+        )
+
     def request(self, source: str, target: str, prompt: str | None = None) -> Frame:
         """Asks for a target: by this model's tag, its prompt, or else the given one."""
         if tagged := best_match(target, self.control.requests):
@@ -164,14 +179,8 @@ def is_told_by(encoder: ModelTokenizer, decoder: ModelTokenizer) -> bool:
 def source_frame(
     encoder: ModelTokenizer, decoder: ModelTokenizer, direction: Direction, machine_made: bool
 ) -> Frame:
-    control = encoder.control
-    wanted = direction.target if is_told_by(encoder, decoder) else control.usual_target
-    request = encoder.request(direction.source, wanted, decoder.control.prompt) if wanted else Frame((), ())
-    opening = control.reads[encoder.reads(direction.source) or ""]
-    return Frame(
-        opening + request.prefix + (control.machine_mark if machine_made else ()),
-        request.suffix + control.source_closing,
-    )
+    wanted = direction.target if is_told_by(encoder, decoder) else encoder.control.usual_target
+    return encoder.source_frame(direction.source, wanted, decoder.control.prompt, machine_made)
 
 
 def target_frame(decoder: ModelTokenizer, language: str, variety: str | None, source_as: SourceAs) -> Frame:

@@ -33,6 +33,8 @@ from langbins.errors import InputError
 BRIDGES = ("outward.", "inward.")
 _ADAPTED = "adapted_encoder"
 _SCALED_WIDTH = 256
+# On an encoder-only model's states, which in an unseen language are near those of training but not the same.
+_READER_DROPOUT = 0.1
 
 
 class SavedModel(NamedTuple):
@@ -110,7 +112,9 @@ class Model(nn.Module):
         if config.bridge_layers is not None and not (self.outward or self.inward):
             shared = next(iter(earlier.values())).width
             if not config.control.decoder_only:
-                self.outward = Bridge(self.width, shared, config.bridge_layers)
+                requests = sum(index < 0 for ids in config.control.requests.values() for index in ids)
+                dropout = 0 if self.family.has_writer else _READER_DROPOUT
+                self.outward = Bridge(self.width, shared, config.bridge_layers, requests, dropout)
             if self.family.has_writer:
                 self.inward = Bridge(shared, self.width, config.bridge_layers)
 

@@ -87,7 +87,7 @@ class System(nn.Module):
         else:
             states = self.models[route.encoder].encode(ids, mask)
         for bridge in self.bridges(route):
-            states = bridge(states, mask)
+            states = bridge(states, mask, ids)
         return states
 
     def adapts(self, route: Route) -> bool:

@@ -114,8 +114,9 @@ class Binner:
             return []
         added = [router.parse_route(route) for route in self._spec.data.routes]
         # An encoder-only model's bridge also learns from the directions that an earlier model reads.
-        models = router.manifest.models
-        added += [Route(name, usual.decoder) for name in models if models[name].control.encoder_only]
+        models, learners = router.manifest.models, {name.partition(".")[0] for name in trained}
+        readers = (name for name in models if models[name].control.encoder_only and name in learners)
+        added += [Route(name, usual.decoder) for name in readers]
         routes = dict.fromkeys([usual, *(route for route in added if router.serves(route, direction))])
         self.skipped[direction] = f'Its route, {usual}, is frozen. To train it, change "train" of its models.'
         return [route for route in routes if self._system.parameters_on(route, trained)]
@@ -169,12 +170,15 @@ class Binner:
                 yield replace(part, substitution=self._substitution(part, framing))
 
     def _substitution(self, part: Slice, framing: Framing) -> Substitution | None:
-        """Published models copy stand-ins as they are. One with its own vocabulary has to learn it."""
+        """Published models copy stand-ins as they are. An own vocabulary, or a reader's bridge, learns it."""
         share, models = self._spec.training.stand_ins, self._system.router.manifest.models
         if (
             not share
             or framing.direction.denoising
-            or not any(models[name].has_own_vocabulary for name in framing.route)
+            or not (
+                framing.encoder.control.encoder_only
+                or any(models[name].has_own_vocabulary for name in framing.route)
+            )
         ):
             return None
         source, target = self._spelling(framing.encoder, False), self._spelling(framing.decoder, True)

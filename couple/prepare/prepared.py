@@ -12,6 +12,7 @@ from couple.console import say, warn
 from couple.devices.precision import Precision
 from couple.distributed.group import ProcessGroup
 from couple.evaluation.references import References
+from couple.families.encoders import EncoderOnly
 from couple.models.build.context import Sizes
 from couple.models.build.relatives import relative_of, start_from
 from couple.models.build.system import SystemBuilder
@@ -22,18 +23,21 @@ from couple.models.routing import Router
 from couple.models.system import System
 from couple.prepare.aligned_start import start_from_alignments
 from couple.prepare.bins import Binner
+from couple.prepare.bridge_start import start_bridges
 from couple.prepare.corpora import Entry, cleaning_of, open_store, read_corpora, with_corrections
 from couple.prepare.machine_text import with_machine_text
-from couple.prepare.resolve import Findings, resolve, with_scratch_recipe
+from couple.prepare.resolve import Findings, resolve, with_reader_recipe, with_scratch_recipe
 from couple.prepare.room import require_room
 from couple.prepare.shortlists import listed_rows
 from couple.prepare.stages import TrainingStage, learners, trained_parameters
+from couple.pretrained.hub import load_config
+from couple.pretrained.source import Source
 from couple.runs.artifact import Artifact
 from couple.runs.inputs import is_round
 from couple.spec.loading import with_locations
 from couple.spec.resolved import ResolvedSpec
 from couple.spec.schema import RunModel, Spec
-from langbins.directions import Direction, directions_in, matches
+from langbins.directions import Direction, Route, directions_in, matches
 from langbins.errors import InputError
 from langbins.plan import Plan
 from langbins.plan.bins import Bin
@@ -109,9 +113,14 @@ class Prepared:
     def is_trained(self, direction: Direction) -> bool:
         """True if this run trains it, under whichever regional codes its training data has."""
         trained = self._directions
-        return direction in trained or any(
-            matches(str(one), direction) or matches(str(direction), one) for one in trained
-        )
+        return direction in trained or any(_is_alike(one, direction) for one in trained)
+
+    def validated_route(self, direction: Direction) -> Route:
+        """The route that translates a direction, unless that stays frozen and another one trains."""
+        usual = self.system.router.route_for(direction)
+        trained = [bin_.route for bin_ in self.bins if bin_.direction == direction]
+        trained = trained or [bin_.route for bin_ in self.bins if _is_alike(bin_.direction, direction)]
+        return trained[0] if trained and usual not in trained else usual
 
     @cached_property
     def _directions(self) -> set[Direction]:
@@ -183,6 +192,7 @@ def prepare(
     else:
         texts = Texts([entry.table for entry in train], store)
         spec = with_scratch_recipe(spec, texts.characters(texts.languages).total())
+        spec = with_reader_recipe(spec, _encoder_only(spec))
         builder = SystemBuilder(spec, texts, _named_runs(spec, locations), weightless)
         if run:
             require_room(builder, group, run)
@@ -234,7 +244,12 @@ def prepare(
     if not (saved or weightless):
         start_from_alignments(system, prepared.bins, _fresh_vocabularies(prepared))
         _start_from_relatives(spec, system)
+        start_bridges(system, prepared.bins, texts, spec.training.seed)
     return prepared
+
+
+def _is_alike(one: Direction, other: Direction) -> bool:
+    return one == other or matches(str(one), other) or matches(str(other), one)
 
 
 def _start_from_relatives(spec: Spec, system: System) -> None:
@@ -243,6 +258,16 @@ def _start_from_relatives(spec: Spec, system: System) -> None:
         if relative := relative_of(name, spec, system.router.manifest.models):
             assert model.derive and model.derive.like
             start_from(system.models[relative], system.models[name], model.derive.like)
+
+
+def _encoder_only(spec: Spec) -> list[str]:
+    """The published models that are encoder-only. One of an earlier run is frozen anyway."""
+    sources = {
+        name: Source(name=model.from_, revision=model.revision)
+        for name, model in spec.models.items()
+        if isinstance(model.from_, str)
+    }
+    return [name for name, source in sources.items() if EncoderOnly().accepts(load_config(source), None)]
 
 
 def _fresh_vocabularies(prepared: Prepared) -> list[str]:

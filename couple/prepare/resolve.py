@@ -1,11 +1,12 @@
 """Fills in what a spec leaves out, by the rules of `couple.spec.defaults`. Nothing else does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from couple.models.build.context import Sizes
 from couple.models.model import Model
 from couple.models.system import System
+from couple.prepare.stages import learners
 from couple.spec import defaults
 from couple.spec.resolved import ResolvedSpec
 from couple.spec.schema import ModelSpec, Spec, Training
@@ -56,6 +57,33 @@ def with_scratch_recipe(spec: Spec, characters: int) -> Spec:
     return spec.with_values(models=models, training=spec.training.with_values(**training))
 
 
+def with_reader_recipe(spec: Spec, readers: Collection[str]) -> Spec:
+    """Freezes the encoder-only `readers`, since training would undo what their unseen languages rely on.
+
+    Where nothing else trains, the decoders also run without dropout and label smoothing.
+    """
+    models = {
+        name: model.with_values(train="none")
+        if name in readers and "train" not in model.model_fields_set
+        else model
+        for name, model in spec.models.items()
+    }
+    spec = spec.with_values(models=models)
+    if not (readers and _trains_only_bridges(spec)):
+        return spec
+    models = {
+        name: model if name in readers else model.with_values(dropout=model.dropout or 0.0)
+        for name, model in models.items()
+    }
+    given = spec.training.model_fields_set
+    training = {key: value for key, value in defaults.READER_TRAINING.items() if key not in given}
+    return spec.with_values(models=models, training=spec.training.with_values(**training))
+
+
+def _trains_only_bridges(spec: Spec) -> bool:
+    return not any(learners(spec, stage) for stage in range(len(spec.stages())))
+
+
 def resolve(
     spec: Spec, system: System, bins: Sequence[list[Bin]], found: Findings
 ) -> tuple[ResolvedSpec, list[Plan]]:
@@ -64,7 +92,10 @@ def resolve(
         name: _as_built(spec.models[name], sizes, system.models[name]) for name, sizes in found.sizes.items()
     }
     spec, given = spec.with_values(models=spec.models | sized), spec.training
-    tokens = given.tokens_per_step or _tokens_per_step(given, max(bins, key=len), found.device_type)
+    largest, encoders = max(bins, key=len), {bin_.route.encoder for own in bins for bin_ in own}
+    has_readers = any(system.models[name].config.control.encoder_only for name in encoders)
+    is_bridging = has_readers and _trains_only_bridges(spec)
+    tokens = given.tokens_per_step or _tokens_per_step(given, largest, found.device_type, is_bridging)
     sampling = Sampling(tokens, given.routes_per_step, given.temperature, given.seed)
     plans: list[Plan] = []
     for own in bins:
@@ -86,6 +117,8 @@ def resolve(
         training["epochs"] = defaults.epochs(
             steps, has_new_model=has_new_model, optimizer=given.optimizer, dropout=dropout
         )
+        if is_bridging:
+            training["epochs"] = defaults.reader_epochs(steps)
         if found.validates:
             training |= defaults.with_default_length(training["epochs"], given.model_fields_set)
     if not (given.tokens_per_sub_batch or given.sentences_per_sub_batch):
@@ -110,12 +143,14 @@ def _as_built(own: ModelSpec, sizes: Sizes, model: Model) -> ModelSpec:
     return own.with_values(derive=sizes, revision=own.revision or (source and source.revision))
 
 
-def _tokens_per_step(given: Training, bins: Sequence[Bin], device_type: str) -> int:
+def _tokens_per_step(given: Training, bins: Sequence[Bin], device_type: str, is_bridging: bool) -> int:
     tokens, sentences = sum(bin_.tokens for bin_ in bins), given.sentences_per_step
     return (
         round(sentences * tokens / sum(map(len, bins)))
         if sentences
-        else defaults.tokens_per_step(tokens, given.optimizer, device_type)
+        else defaults.tokens_per_step(
+            tokens // (defaults.READER_STEP_FACTOR if is_bridging else 1), given.optimizer, device_type
+        )
     )
 
 
@@ -126,6 +161,8 @@ def _rate(spec: Spec, name: str, model: Model) -> float | None:
         return None
     kind, adds = model.config.kind, bool(model.config.added_languages)
     usual = defaults.learning_rate(kind, model.net.config.model_type, model.width, parts, adds_language=adds)
+    if model.config.control.encoder_only and parts <= {"bridges"}:
+        usual = defaults.READER_LR
     return own.lr or spec.training.lr or usual
 
 

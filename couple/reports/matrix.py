@@ -38,7 +38,8 @@ def validated(best: Event | None, untrained: Collection[str]) -> list[Matrix]:
     cells = {}
     for direction, own in best["directions"].items():
         loss = "" if own["loss"] is None else f", loss {own['loss']:.2f}"
-        detail = f"{direction}: {own['rows']:,} rows{loss}"
+        note = ", zero-shot" if own.get("zero_shot") else f" on {own['route']}" if "route" in own else ""
+        detail = f"{direction}{note}: {own['rows']:,} rows{loss}"
         cells[direction] = Cell(own["chrf++"], direction in untrained, detail)
     return [_matrix("Validation chrF++", f"data.valid\nstep {best['step']:,}, the best; greedy", cells)]
 

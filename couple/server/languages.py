@@ -15,8 +15,13 @@ _LONGEST_SPELLING = 60
 class Languages:
     """The served languages, each with those that it translates into, directly or through `pivots`."""
 
-    def __init__(self, directions: Iterable[Direction], pivots: Mapping[Direction, str] = {}) -> None:
-        self.pivots = pivots
+    def __init__(
+        self,
+        directions: Iterable[Direction],
+        pivots: Mapping[Direction, str] = {},
+        zero_shot: Collection[Direction] = (),
+    ) -> None:
+        self.pivots, self._zero_shot = pivots, zero_shot
         pairs = sorted(direction for direction in directions if not direction.denoising)
         if not pairs:
             raise InputError("This model translates between no two languages. Train it on a direction.")
@@ -32,6 +37,10 @@ class Languages:
         """Returns the source's targets that are reached through a pivot, each with that language."""
         own = (Direction(source, target) for target in self.targets[source])
         return {each.target: self.pivots[each] for each in own if each in self.pivots}
+
+    def zero_shot(self, source: str) -> list[str]:
+        """Returns the source's targets that no pair has trained."""
+        return [target for target in self.targets[source] if Direction(source, target) in self._zero_shot]
 
     def code(self, spelling: str, preferred: Collection[str] = ()) -> str:
         """The served code for any spelling of a language, such as `pt_BR` or `zh-Hans`."""
@@ -57,6 +66,7 @@ class Languages:
         return [
             {"code": spelling, "name": name(spelling), "targets": [s for each in to for s in spellings[each]]}
             | ({"via": via} if (via := self.via(code)) else {})
+            | ({"zeroShot": untrained} if (untrained := self.zero_shot(code)) else {})
             for code, to in self.targets.items()
             for spelling in spellings[code]
         ]

@@ -49,6 +49,7 @@ class Page:
             "languages": [
                 {"code": code, "name": name(code), "native": native_name(code), "targets": targets}
                 | {"direction": "rtl" if is_right_to_left(code) else "ltr", "via": languages.via(code)}
+                | {"zeroShot": languages.zero_shot(code)}
                 for code, targets in languages.targets.items()
             ],
             "opening": opening._asdict(),

@@ -71,6 +71,7 @@ function updateControls() {
   show($("no-swap"), $("swap").disabled && `The languages cannot be swapped: ${why}.`);
   const via = languages.get(from)?.via[target];
   show($("via"), via && `${nameOf(from)} is translated into ${nameOf(via)} first, and from there into ${nameOf(target)}, so mistakes can add up.`);
+  show($("zero-shot"), languages.get(from)?.zeroShot.includes(target) && `This direction is zero-shot: the model was not trained on translations from ${nameOf(from)} into ${nameOf(target)}.`);
   $("clear").hidden = !q;
   $("undo").hidden = !undone.length;
   $("detected").textContent = source === "auto" && from ? `This looks like ${nameOf(from)}.` : "";

@@ -53,7 +53,9 @@ class Service:
 
     def __init__(self, translator: Translator, options: ServerOptions) -> None:
         self.translator, self.options = translator, options
-        self.languages = Languages(translator.directions(), translator.planner.pivots)
+        self.languages = Languages(
+            translator.directions(), translator.planner.pivots, translator.planner.zero_shot
+        )
         self._glossaries = read_glossaries(options.glossary, self.languages) if options.glossary else {}
         self._detector: Detector | None = None
         self._suggestions = options.suggestions and Suggestions(options.suggestions, options.file_limit)

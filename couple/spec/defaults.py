@@ -38,6 +38,14 @@ _SMALL_SIZES = {"width": 128, "encoder_layers": 2, "decoder_layers": 2}
 _SMALL_DROPOUT = 0.3
 _SMALL_TRAINING = _MUON_TRAINING | {"lr": 0.006, "weight_decay": 0.3}
 
+# An encoder-only model's bridge starts near its goal. A frozen decoder cannot adapt to noise or to smoothing.
+READER_BRIDGE_LAYERS = 1
+READER_LR = 5e-4
+READER_TRAINING = {"label_smoothing": 0.0}
+_READER_LENGTH = (1000, 1, 6)
+# It needs few epochs, so each has this many times the usual steps.
+READER_STEP_FACTOR = 4
+
 _STEPS_PER_EPOCH = 256
 # A round with back-translated text takes at least the steps of so many usual epochs.
 _MIXED_EPOCHS = 8
@@ -150,6 +158,11 @@ def tokens_per_step(target_tokens: int, optimizer: str = "adamw", device_type: s
     if device_type == "cuda":
         fewest = max(fewest, min(2 * target_tokens // _STEPS_PER_EPOCH, _CUDA_TOKENS))
     return min(2 ** int(math.log2(max(target_tokens / _STEPS_PER_EPOCH, fewest))), most)
+
+
+def reader_epochs(steps_per_epoch: int) -> int:
+    """The length of a run that trains only bridges, for an encoder-only model."""
+    return epochs(steps_per_epoch, has_new_model=False, lengths={"pretrained": _READER_LENGTH})
 
 
 def mixed_step(real_tokens: int, all_tokens: int, epochs: int) -> int:

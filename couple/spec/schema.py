@@ -3,7 +3,7 @@
 After a change, describe it in docs/spec.md and run scripts/spec_schema.py.
 """
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -110,12 +110,13 @@ class ModelSpec(Section):
     vocabulary: Annotated[list[Literal["extend", "trim"]], OneOrMore] = []
     like: Language | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _default_train(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or given.get("train") is not None:
-            return given
-        return given | {"train": "none" if isinstance(given.get("from"), dict) else "all"}
+    @model_validator(mode="after")
+    def _default_train(self) -> Self:
+        """The key still counts as left out, since an encoder-only model has another default."""
+        if self.train is None:
+            vars(self)["train"] = "none" if isinstance(self.from_, RunModel) else "all"
+            self.model_fields_set.discard("train")
+        return self
 
     def parts(self, trained: Trained | None = None) -> set[Part]:
         """The parts that `train`, or a stage's value in its place, names. Fresh bridges come on top."""

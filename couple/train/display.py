@@ -115,9 +115,14 @@ def _ignores_source(result: dict[str, Any]) -> bool:
     return mismatched is not None and result["chrf++"] < mismatched + _LEAST_LEAD
 
 
+def _route_note(result: dict[str, Any]) -> str:
+    return " zero-shot" if result.get("zero_shot") else f" on {result['route']}" if "route" in result else ""
+
+
 def _say_scores(label: str, results: dict[str, Any]) -> None:
     scores = [
-        f"{direction} {own['chrf++']:.1f}" + (f" (loss {own['loss']:.2f})" if own["loss"] is not None else "")
+        f"{direction}{_route_note(own)} {own['chrf++']:.1f}"
+        + (f" (loss {own['loss']:.2f})" if own["loss"] is not None else "")
         for direction, own in results.items()
     ]
     # Lines break between directions only.

@@ -87,7 +87,7 @@ class Validator:
         """`score` is the mean chrF++ of the trained directions. A stop signal raises `Interrupted`."""
         by_route: dict[Route, list[References]] = {}
         for references in self._prepared.validation:
-            by_route.setdefault(self._system.router.route_for(references.direction), []).append(references)
+            by_route.setdefault(self._prepared.validated_route(references.direction), []).append(references)
         results: dict[Direction, dict[str, Any]] = {each.direction: {} for each in self._prepared.validation}
         self._done = 0.0
         self._system.eval()
@@ -96,6 +96,12 @@ class Validator:
                 with self._accelerator.parallel.gathered(self._system, route), self._accelerator.autocast():
                     results |= self._score(route, sets)
         self._system.train()
+        for route, sets in by_route.items():
+            for direction in (each.direction for each in sets):
+                if route != self._system.router.route_for(direction):
+                    results[direction]["route"] = str(route)
+                if self._prepared.outcome.status(direction, route) == "zero-shot":
+                    results[direction]["zero_shot"] = True
         return {
             "score": self._mean({direction: result["chrf++"] for direction, result in results.items()}),
             "directions": {str(direction): result for direction, result in results.items()},

@@ -69,6 +69,13 @@ class Planner:
         found = ((one, self._legs(one)) for one in sorted(pairs))
         return {one: legs[0].direction.target for one, legs in found if len(legs) == 2}
 
+    @cached_property
+    def zero_shot(self) -> set[Direction]:
+        """The directions whose one leg no pair has trained. A pretrained model's own route has none."""
+        routers = self.routers.values()
+        crossing = {one for router in routers for one in _directions_of(router, added_only=True)}
+        return {one for one in crossing if [leg.status for leg in self._legs(one)] == ["zero-shot"]}
+
     def remarks(self, legs: Sequence[Leg]) -> Iterator[str]:
         """Yields what a user should know of these legs, where they are not the only ones to expect."""
         direction = Direction(legs[0].direction.source, legs[-1].direction.target)
@@ -79,6 +86,8 @@ class Planner:
             yield f"{direction} goes through {middle}: {first}, then {second}."
         elif several:
             yield f"{direction} is translated by {legs[0].system}."
+        if len(legs) == 1 and legs[0].status == "zero-shot" and not legs[0].is_loose:
+            yield f"{direction} is zero-shot: no pair has trained it on the route {legs[0].route}."
         if self.pivot and not (len(legs) == 2 and _is_akin(legs[0].direction.target, self.pivot)):
             yield (
                 f"--pivot has no effect on {direction}. It is for a direction that is zero-shot or has no "
@@ -144,10 +153,17 @@ def _rank(legs: Sequence[Leg]) -> tuple[object, ...]:
     return statuses.count("zero-shot"), -statuses.count("trained"), not _is_akin(middle, "en"), middle
 
 
-def _directions_of(router: "Router") -> Iterator[Direction]:
+def _directions_of(router: "Router", *, added_only: bool = False) -> Iterator[Direction]:
     manifest = router.manifest
     for route in map(Route._make, product(manifest.models, repeat=2)):
         reads, writes = manifest.learned(route.encoder).reads, manifest.learned(route.decoder).writes
+        model = manifest.models[route.encoder]
+        if (
+            added_only
+            and route.encoder == route.decoder
+            and not any(map(model.must_learn, [*reads, *writes]))
+        ):
+            continue
         # What stands in a route's way is the same for every language that its encoder has learned.
         for sample in product(list(reads)[:1], writes):
             one = Direction(*sample)

@@ -8,10 +8,10 @@ from couple.models.batch import padded
 from couple.models.bridge import Statistics
 from couple.models.build.context import BuildContext, Configured
 from couple.models.build.texts import Texts
-from couple.models.framing import ModelTokenizer, source_frame
+from couple.models.framing import ModelTokenizer
 from couple.models.model import Model
+from couple.spec import defaults
 from couple.spec.schema import BridgeLayers
-from langbins.directions import Direction
 
 _SAMPLE_LINES = 48
 _SAMPLE_TOKENS = 48
@@ -29,6 +29,10 @@ def bridge_layers(context: BuildContext, model: Configured, earlier: Sequence[Co
         return None
     if bridge == "identity" and (model.config.control.decoder_only or earlier[0].config.control.decoder_only):
         raise context.error('A decoder-only model needs a bridge into its embeddings. Use "linear".')
+    if model.config.control.encoder_only and bridge in ("auto", "identity"):
+        if bridge == "identity":
+            raise context.error('An encoder-only model needs a bridge with weights. Remove "bridge".')
+        return defaults.READER_BRIDGE_LAYERS
     if bridge == "identity" and not model.config.body and width != anchor.width:
         raise context.error(
             f'An identity bridge needs the anchor\'s width, {anchor.width}, not {width}. Use "linear".'
@@ -69,15 +73,10 @@ def emitted(model: Model, texts: Texts) -> Statistics:
         lines = texts.sample(control.writes, _SAMPLE_LINES) or texts.sample(texts.languages, _SAMPLE_LINES)
         rows = ModelTokenizer(control, model.tokenizer).target.encode(lines)
         return Statistics.of(model.net.get_input_embeddings()(torch.tensor([i for row in rows for i in row])))
-    if not control.reads:
-        # An encoder that no route uses still shows what its decoder expects.
-        control = control.model_copy(update={"reads": {"en": ()}})
     tokenizer = ModelTokenizer(control, model.tokenizer)
-    source = next(filter(tokenizer.reads, texts.languages), next(iter(control.reads)))
+    source = next(filter(tokenizer.reads, texts.languages), next(iter(control.reads), "en"))
     lines = texts.sample(control.reads, _SAMPLE_LINES) or texts.sample(texts.languages, _SAMPLE_LINES)
-    frame = source_frame(
-        tokenizer, tokenizer, Direction(source, control.usual_target or source), machine_made=False
-    )
+    frame = tokenizer.source_frame(source, control.usual_target)
     room = min(_SAMPLE_TOKENS, control.positions - len(frame.prefix) - len(frame.suffix))
     ids, mask = padded([frame.around(ids[:room]) for ids in tokenizer.source.encode(lines)], control.pad)
-    return Statistics.of(model.eval().encode(ids, mask)[mask])
+    return Statistics.of(model.eval().encode(ids, mask)[mask & (ids >= 0)])

@@ -62,7 +62,9 @@ def _sized(context: BuildContext, new: New, earlier: Mapping[str, Configured]) -
         for size, names in _CONFIG_NAMES.items():
             found = next(filter(None, (getattr(config, name, None) for name in names)), None)
             new = new.with_values(**{size: getattr(new, size) or found})
-    new = defaults.new_sizes(new, next((model.assets.width for model in earlier.values()), None))
+    new = defaults.new_sizes(
+        new, next((each.assets.width for each in earlier.values() if each.assets.family.has_writer), None)
+    )
     assert new.width and new.heads
     if new.width % new.heads or new.width < 4:
         raise context.error(

@@ -12,6 +12,7 @@ from couple.models.bridge import Statistics
 from couple.models.build.bridges import bridge_layers, calibrate_bridges, emitted, require_coupling
 from couple.models.build.context import MACHINE_TAG, BuildContext, Configured, Sizes
 from couple.models.build.derived import configure_derived
+from couple.models.build.encoder_only import fitted_to_anchor
 from couple.models.build.from_run import configure_from_run
 from couple.models.build.new import configure_new
 from couple.models.build.pretrained import configure_pretrained
@@ -69,7 +70,10 @@ class SystemBuilder:
         if (context.wants_adapters or context.spec.derive) and not configured.config.lora_rank:
             added["lora_rank"] = context.spec.lora_rank
         if self.configured and not _brings_bridges(context, self.saved):
-            added["bridge_layers"] = bridge_layers(context, configured, list(self.configured.values()))
+            earlier = list(self.configured.values())
+            added["bridge_layers"] = bridge_layers(context, configured, earlier)
+            if configured.config.control.encoder_only:
+                configured = fitted_to_anchor(context, configured, earlier[0])
         self.configured[context.name] = configured._replace(config=configured.config.model_copy(update=added))
 
     def _built(self) -> dict[str, Model]:
@@ -130,12 +134,18 @@ def plain_system(model: ModelSpec, reads: Sequence[str], writes: Sequence[str]) 
 @contextmanager
 def _reproducible(seed: int, name: str) -> Iterator[None]:
     """Initial weights follow from the seed and the model's name, whatever the thread count."""
+    with on_one_thread(), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(zlib.crc32(f"{seed} {name}".encode()))
+        yield
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """Has torch compute on one thread, since the last bits of its sums depend on their number."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(zlib.crc32(f"{seed} {name}".encode()))
-            yield
+        yield
     finally:
         torch.set_num_threads(threads)
 
