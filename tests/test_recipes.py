@@ -14,6 +14,7 @@ from tests.couple.adding.additions import SHORT, lines
 
 PAGE = (Path(__file__).parents[1] / "docs/recipes.md").read_text(encoding="utf-8")
 MODELS = {"facebook/nllb-200-distilled-600M": "nllb", "Helsinki-NLP/opus-mt-en-de": "marian"}
+MODELS |= {"google-t5/t5-small": "t5", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "bert"}
 PAIRS = list(dict(zip(lines("en", 120), lines("cs", 120), strict=True)).items())
 
 
@@ -122,6 +123,16 @@ def test_add_a_family():
     couple(*family, *SHORT, "--stop-after", 1)
     assert {each["direction"] for each in audit("runs/finnic")["bins"]} >= {"en:liv", "vot:en", "liv:vot"}
     assert 'It starts from "family"' in couple(*further, *SHORT, "--stop-after", 1).err
+
+
+def test_read_languages_without_data():
+    for name, count in (("train.en", 24), ("train.de", 24), ("news.cs", 1)):
+        Path(name).write_text("\n".join(lines(name[-2:], count)), encoding="utf-8")
+    add, translate = recipe("Read languages without data")
+    couple(*add, *SHORT)
+    translated = couple(*translate)
+    assert translated.out.strip()
+    assert "cs:de is zero-shot" in translated.err
 
 
 def test_couple_two_pretrained_models():
