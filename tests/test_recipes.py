@@ -15,6 +15,7 @@ from tests.couple.adding.additions import SHORT, lines
 PAGE = (Path(__file__).parents[1] / "docs/recipes.md").read_text(encoding="utf-8")
 MODELS = {"facebook/nllb-200-distilled-600M": "nllb", "Helsinki-NLP/opus-mt-en-de": "marian"}
 MODELS |= {"google-t5/t5-small": "t5", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "bert"}
+MODELS |= {"HuggingFaceTB/SmolLM2-135M-Instruct": "llama_chat"}
 PAIRS = list(dict(zip(lines("en", 120), lines("cs", 120), strict=True)).items())
 
 
@@ -133,6 +134,31 @@ def test_read_languages_without_data():
     translated = couple(*translate)
     assert translated.out.strip()
     assert "cs:de is zero-shot" in translated.err
+
+
+def test_let_a_language_model_write():
+    for name, count in (("train.en", 24), ("train.de", 24), ("news.cs", 1)):
+        Path(name).write_text("\n".join(lines(name[-2:], count)), encoding="utf-8")
+    add, translate = recipe("Let a language model write")
+    couple(*add, *SHORT)
+    assert [(each["direction"], each["route"]) for each in audit("runs/lm")["bins"]] == [
+        ("de:en", "reader:anchor")
+    ]
+    assert b"lora_B" in weights("runs/lm")
+    translated = couple(*translate)
+    assert translated.out.strip() and "cs:en is zero-shot" in translated.err
+    further = (
+        "add-language",
+        "runs/lm",
+        "--language",
+        "fr",
+        "--data",
+        "train.en",
+        "train.de",
+        "--output",
+        "more",
+    )
+    assert "Give --reader" in " ".join(couple(*further, status=2).err.split())
 
 
 def test_couple_two_pretrained_models():

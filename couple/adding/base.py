@@ -22,7 +22,7 @@ class Base:
     # A side that a pretrained model does not name is None, and is taken to hold any language.
     reads: list[str] | None
     writes: list[str] | None
-    # Whether other models can be coupled to the anchor, which a decoder-only one rules out.
+    # False for a decoder-only anchor, which only writes for other models.
     couples: bool
     # What a corpus's `translate` names to have it translate.
     teacher: str

@@ -83,6 +83,10 @@ class ReaderRecipe(Recipe):
             sources = [one.source for one in trained if not self._is_new(one.source)]
             sides = {"reads": sources, "writes": [one.target for one in trained]}
             models["anchor"] = models["anchor"].with_values(**{key: sorted(set(sides[key])) for key in sides})
+        if self._adapts_writer:
+            # The reader takes every source, but for what the model translates as a teacher.
+            pivots = {pivot for reading in self.data for pivot, _ in self._lessons(reading)}
+            models["anchor"] = models["anchor"].with_values(train="lora", reads=sorted(pivots))
         # The languages that an earlier model reads reach the reader only by a route of their own.
         routes = list(dict.fromkeys(f"{name}:{_writer(self.addition.model, one.target)}" for one in trained))
         train = [entry for reading in self.data for entry in self._corpora(reading)]
@@ -101,7 +105,12 @@ class ReaderRecipe(Recipe):
     def announce(self) -> None:
         addition, trained = self.addition, [*self.directions, *self.taught]
         say(f"Adding {addition.named} to {addition.model.name}, to be read by {addition.reader}.")
-        say(f"Only the bridge between them trains, on {_listed(trained)}.")
+        parts = (
+            "A bridge and adapters on the writer train"
+            if self._adapts_writer
+            else "Only the bridge between them trains"
+        )
+        say(f"{parts}, on {_listed(trained)}.")
         if self.taught:
             say(f"{addition.model.name} makes the translations for {_listed(self.taught)}.")
         if untested := [one for one in self.served if one not in trained]:
@@ -116,6 +125,11 @@ class ReaderRecipe(Recipe):
     def _is_unnamed(self) -> bool:
         """True if the model is a published one that does not name its languages."""
         return None in (self.base.reads, self.base.writes)
+
+    @property
+    def _adapts_writer(self) -> bool:
+        """A bridge into a frozen decoder-only model learns far more slowly. A run's models stay frozen."""
+        return self.addition.model.kind == "model" and not self.base.couples
 
     def _is_new(self, code: str) -> bool:
         return best_match(code, self.languages) is not None

@@ -147,10 +147,11 @@ class Recipe:
 
     def _require_possible(self) -> None:
         addition, base = self.addition, self.base
-        if not base.couples and self.method.freezes:
+        if not base.couples and (self.method.freezes or len(base.models) > 1):
+            tuning = "" if len(base.models) > 1 else ", or use --method lora or --method finetune"
             raise InputError(
-                f"{addition.model.name} is decoder-only, so no other model can be coupled to it. "
-                "Use --method lora or --method finetune."
+                f"{addition.model.name} is decoder-only, so it has no encoder for a derived or a new model. "
+                f"Give --reader a pretrained encoder for a language that it does not read{tuning}."
             )
         if len(base.models) > 1 and not self.method.freezes and not self.improved:
             has_language = self.previous or all(map(base.has, addition.languages))

@@ -2,13 +2,14 @@
 
 Both read the same text, and a token's state is paired with the other's states for the same characters. That
 needs no translations and no decoder, and it gives most of what the bridge would learn in its first epoch.
+A decoder-only model's states are its embeddings, so a source reaches it as a rough text in its own words.
 """
 
 import random
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from itertools import cycle
+from itertools import cycle, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from couple.models.framing import ModelTokenizer
 from couple.models.model import Model
 from couple.models.system import System
 from couple.text import stand_ins
+from couple.vocab import Codec
 from langbins.plan.bins import Bin
 
 # Of the sample, which so has about 25,000 tokens.
@@ -52,15 +54,15 @@ class _Read(NamedTuple):
 
 @torch.no_grad()
 def start_bridges(system: System, bins: Sequence[Bin], texts: Texts, seed: int) -> None:
-    """Fits the fresh bridges that the bins cross, where the models at both ends are pretrained encoders."""
+    """Fits the fresh bridges that the bins cross, where the models at both ends are pretrained."""
     router, anchor = system.router, system.models[system.router.anchor]
     for name, model in system.models.items():
         fresh = [(name, side) for side in model.config.fresh_bridges]
         crossing = [bin_ for bin_ in bins if set(fresh) & set(router.bridges(bin_.route))]
-        if not crossing or not all(each.config.source and each.reader for each in (model, anchor)):
+        if not crossing or not all(each.config.source for each in (model, anchor)):
             continue
         pair = router.tokenizers[name], router.tokenizers[router.anchor]
-        lines = list(_lines(texts, pair, seed))
+        lines = list(_lines(texts, _languages(texts, pair), seed))
         if not lines:
             continue
         say(f'Fitting the bridge of "{name}" to the anchor\'s states, on {len(lines):,} lines.')
@@ -76,15 +78,26 @@ def start_bridges(system: System, bins: Sequence[Bin], texts: Texts, seed: int) 
                     _fit(getattr(model, side), senders, receivers)
 
 
-def _lines(texts: Texts, pair: Collection[ModelTokenizer], seed: int) -> Iterator[tuple[str, str]]:
-    """Yields lines with their languages: those that both models read or, failing that, read or write."""
+def _languages(texts: Texts, pair: Collection[ModelTokenizer]) -> list[str]:
+    """Chooses the languages that both models read or, failing that, read or write.
+
+    A decoder-only model's embeddings are to spell its target, unless the encoder knows only the source.
+    """
     read = [code for code in texts.languages if all(each.reads(code) for each in pair)]
     known = [
         code
         for code in texts.languages
         if all(each.reads(code) or each.writes(code) or each.control.encoder_only for each in pair)
     ]
-    languages, generator, room = read or known, random.Random(seed), _CHARACTERS
+    for writer, encoder in permutations(pair):
+        if writer.control.decoder_only:
+            return list(filter(writer.writes, known)) or list(filter(encoder.reads, texts.languages))
+    return read or known
+
+
+def _lines(texts: Texts, languages: Sequence[str], seed: int) -> Iterator[tuple[str, str]]:
+    """Yields a sample of lines, each with its language."""
+    generator, room = random.Random(seed), _CHARACTERS
     sample = [(code, line) for code in languages for line in texts.sample([code], _LINES // len(languages))]
     generator.shuffle(sample)
     for language, line in sample:
@@ -109,16 +122,19 @@ def _read(
 ) -> list[_Read]:
     """Encodes the lines, asking for each target in turn. A batch's result is the same on any thread."""
     control, codec = tokenizer.control, tokenizer.source
+    if control.decoder_only:
+        return _embedded(model, codec.behind(" "), [line for _, line in lines])
     asked = [code if code in control.requests or tokenizer.writes(code) else None for code in targets]
     rows, spans, frame_for = [], [], cache(tokenizer.source_frame)
     for (language, _), target, ids in zip(lines, cycle(asked), codec.encode([line for _, line in lines])):
         source = language if tokenizer.reads(language) else next(iter(control.reads), language)
         frame = frame_for(source, control.usual_target and (target or control.usual_target))
-        ends = [len("".join(codec.decode(ids[:count]).split())) for count in range(len(ids) + 1)]
         room = min(_LINE_TOKENS, control.positions - len(frame.prefix) - len(frame.suffix))
         rows.append(frame.around(ids[:room]))
         closing = sum(index >= 0 for index in frame.suffix)
-        spans.append(torch.cat([_even(len(frame.prefix)) - 1, _spans(ends)[:room], _even(closing) + 1]))
+        spans.append(
+            torch.cat([_even(len(frame.prefix)) - 1, _token_spans(codec, ids)[:room], _even(closing) + 1])
+        )
 
     def encode(batch: list[int]) -> Tensor:
         return model.encode(*padded([rows[index] for index in batch], control.pad))
@@ -129,6 +145,26 @@ def _read(
     with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
         states = dict(zip(order, (row for batch in pool.map(encode, batches) for row in batch), strict=True))
     return [_Read(states[at][: len(spans[at])], spans[at], row[row < 0]) for at, row in enumerate(rows)]
+
+
+def _embedded(model: Model, codec: Codec, lines: list[str]) -> list[_Read]:
+    """Looks up the embeddings of each line, between line breaks that stand for an encoder's control tokens.
+
+    Those would otherwise get the mean embedding, after which a language model loses the whole source.
+    """
+    table, [[*_, line_break]] = model.net.get_input_embeddings(), codec.encode(["a\n"])
+    return [
+        _Read(
+            table(torch.tensor([line_break, *ids, line_break])),
+            torch.cat([_even(1) - 1, _token_spans(codec, ids), _even(1) + 1]),
+            np.empty(0),
+        )
+        for ids in codec.encode(lines)
+    ]
+
+
+def _token_spans(codec: Codec, ids: Sequence[int]) -> Tensor:
+    return _spans([len("".join(codec.decode(ids[:count]).split())) for count in range(len(ids) + 1)])
 
 
 def _even(count: int) -> Tensor:

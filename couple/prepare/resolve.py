@@ -6,7 +6,7 @@ from typing import NamedTuple
 from couple.models.build.context import Sizes
 from couple.models.model import Model
 from couple.models.system import System
-from couple.prepare.stages import learners
+from couple.prepare.stages import trained_parts
 from couple.spec import defaults
 from couple.spec.resolved import ResolvedSpec
 from couple.spec.schema import ModelSpec, Spec, Training
@@ -81,7 +81,9 @@ def with_reader_recipe(spec: Spec, readers: Collection[str]) -> Spec:
 
 
 def _trains_only_bridges(spec: Spec) -> bool:
-    return not any(learners(spec, stage) for stage in range(len(spec.stages())))
+    """Adapters on a writer count as part of the bridge that leads to it."""
+    stages = (trained_parts(spec, stage) for stage in range(len(spec.stages())))
+    return all(parts <= {"bridges", "adapters"} for stage in stages for parts in stage.values())
 
 
 def resolve(

@@ -4,12 +4,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 import pytest
+import torch
 import transformers as hf
 
 import couple
 from couple.decoding.constraint import Constraint
 from couple.translate.engine import TorchEngine
-from langbins.directions import Direction
+from langbins.directions import Direction, Route
 from langbins.errors import InputError
 from tests import tiny
 from tests.prefixes import assert_as_in_transformers
@@ -43,6 +44,24 @@ def test_either_is_the_anchor_and_the_route_is_that_of_transformers(writer, read
     framing = system.router.framing(direction, system.router.route_for(direction))
     assert "French" in framing.decoder.tokenizer.decode(framing.target.prefix)
     assert "French" not in framing.encoder.tokenizer.decode(framing.source.prefix)
+
+
+@pytest.mark.parametrize("order", [iter, reversed])
+@torch.no_grad()
+def test_a_fresh_bridge_gives_the_writers_embeddings_of_the_same_words(order):
+    system = untrained(coupled("gpt2", "xlmr", order), "en:de").eval()
+    writer, reader = (system.router.tokenizers[name] for name in ("writer", "reader"))
+    table, lines = system.models["writer"].net.get_input_embeddings(), TEXTS["de"][:24]
+    given, own = [], []
+    for line in lines:
+        ids = reader.tokenizer(line, return_tensors="pt").input_ids
+        given.append(system.memory(Route("reader", "writer"), ids, torch.ones_like(ids).bool())[0])
+        own.append(table(torch.tensor(writer.tokenizer(f"\n {line}\n").input_ids)))
+    means = [torch.stack([each.mean(0) for each in side]) for side in (given, own)]
+    assert torch.cosine_similarity(*(each - each.mean(0) for each in means)).mean() > 0.4
+    firsts = torch.stack([each[0] for each in given])
+    assert torch.cosine_similarity(firsts, own[0][:1]).mean() > 0.25, "the start token is a line break"
+    assert torch.cat(given).std() == pytest.approx(torch.cat(own).std(), rel=0.2)
 
 
 @pytest.fixture(scope="module")
