@@ -1,5 +1,6 @@
 """A multilingual encoder reads for t5-small: python -m benchmarks.readers --data MULTI30K"""
 
+import json
 from itertools import islice
 from pathlib import Path
 
@@ -7,23 +8,24 @@ from benchmarks.arms import Arm, parser, report
 
 ANCHOR = "google-t5/t5-small"
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# By arm: the reader, the languages that it adds, and the source language of the pairs.
+# By arm: the reader, the languages that it adds, and the source languages of the pairs.
 ARMS = {
-    "minilm": (MINILM, ["cs", "fr"], "en"),
-    "xlmr": ("FacebookAI/xlm-roberta-base", ["cs"], "en"),
-    "minilm-500": (MINILM, ["cs"], "cs"),
-    "derive-500": (None, ["cs"], "cs"),
+    "minilm": (MINILM, ["cs", "fr"], ["en"]),
+    "xlmr": ("FacebookAI/xlm-roberta-base", ["cs"], ["en"]),
+    "minilm-500": (MINILM, ["cs"], ["cs"]),
+    "minilm-both": (MINILM, ["cs"], ["cs", "en"]),
+    "derive-500": (None, ["cs"], ["cs"]),
 }
 CZECH_PAIRS = 500
 
 
-def first_lines(data: Path, work: Path, split: str, languages: list[str], count: int | None) -> list[Path]:
+def as_table(data: Path, work: Path, split: str, source: str, count: int | None) -> Path:
+    """Writes the first pairs of a language and German into one file."""
     work.mkdir(parents=True, exist_ok=True)
-    paths = [work / f"{split}-{count or 'all'}.{language}" for language in languages]
-    for path in paths:
-        with (data / f"{split}{path.suffix}").open("rb") as lines:
-            path.write_bytes(b"".join(islice(lines, count)))
-    return paths
+    sides = [(data / f"{split}.{code}").read_text(encoding="utf-8").splitlines() for code in (source, "de")]
+    rows = (json.dumps({source: one, "de": other}) + "\n" for one, other in zip(*sides, strict=True))
+    (path := work / f"{split}-{source}.jsonl").write_text("".join(islice(rows, count)), encoding="utf-8")
+    return path
 
 
 def main() -> None:
@@ -34,8 +36,8 @@ def main() -> None:
     arguments.add_argument("--beams", type=int, default=4)
     options = arguments.parse_args()
     for name in options.arms:
-        reader, added, source = ARMS[name]
-        count, folders = options.pairs if source == "en" else CZECH_PAIRS, (options.data, options.work / name)
+        reader, added, sources = ARMS[name]
+        counts, folders = {"en": options.pairs, "cs": CZECH_PAIRS}, (options.data, options.work / name)
         command = [
             "add-language",
             ANCHOR,
@@ -43,8 +45,8 @@ def main() -> None:
             ",".join(added),
             *(["--reader", reader] if reader else []),
         ]
-        command += ["--data", *first_lines(*folders, "train", [source, "de"], count)]
-        command += ["--valid", *first_lines(*folders, "val", [source, "de"], options.valid_rows)]
+        command += ["--data", *(as_table(*folders, "train", code, counts[code]) for code in sources)]
+        command += ["--valid", as_table(*folders, "val", sources[0], options.valid_rows)]
         arm = Arm(options.work / name / "run").command(*command, settings=options.set)
         for language in added:
             files = (options.data / f"{options.split}.{code}" for code in (language, "de"))

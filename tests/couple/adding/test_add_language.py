@@ -16,7 +16,6 @@ def test_it_trains_both_ways_and_ends_with_scores_and_the_proof(livonian):
     assert spec_of(run)["models"]["livonian"] == {
         "derive": {"from": "anchor", "like": "et", "adapt_encoder": True},
         "languages": ["liv"],
-        "train": "all",
     }
     assert routes(run) == {"anchor:livonian", "livonian:anchor"}
     assert "en:liv" in result.out and "liv:en" in result.out and "chrF++" in result.out

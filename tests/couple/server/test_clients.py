@@ -22,7 +22,8 @@ def test_libretranslatepy(server, locked_server, translator):
     for client in LibreTranslateAPI(server.url), LibreTranslateAPI(locked_server.url, "sésame"):
         assert client.translate(text, "cs", "en") == client.translate(text, "auto", "en") == expected
         assert client.detect(text)[0]["language"] == "cs"
-        assert {"code": "cs", "name": "Czech", "targets": ["de", "en", "fr"]} in client.languages()
+        czech = {"code": "cs", "name": "Czech", "targets": ["de", "en", "fr"], "zeroShot": ["de"]}
+        assert czech in client.languages()
     with pytest.raises(HTTPError, match="403"):
         LibreTranslateAPI(locked_server.url, "wrong").translate(text, "cs", "en")
 
