@@ -6,7 +6,9 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from couple.kernels import feed_forward
 from couple.kernels.recompute import recompute
+from tests.commands import train
 from tests.couple.kernels.test_layers import assert_same, build, outcome, states, tuned, with_lora
+from tests.couple.train import small
 
 ADAPTED = pytest.mark.parametrize("adapted", [with_lora, copy.copy], ids=["lora", "plain"])
 FAMILIES = pytest.mark.parametrize("family", ["M2M100", "T5"])
@@ -71,3 +73,20 @@ def test_only_a_block_with_few_active_units_saves_matmuls(monkeypatch):
     dense = flops(build("M2M100", activation_function="gelu", **wide))
     assert flops(build("M2M100", **wide)) == dense
     assert flops(biased(build("M2M100", **wide), -3)) < dense / 2
+
+
+def test_a_run_resumes_exactly_and_follows_the_dense_curve(tmp_path, monkeypatch):
+    whole, stopped, dense, spec = (
+        tmp_path / "whole",
+        tmp_path / "stopped",
+        tmp_path / "dense",
+        small.spec(steps=3),
+    )
+    train(whole, spec)
+    train(stopped, spec, "--stop-after", 1)
+    train(stopped, spec)
+    small.assert_same(stopped, whole)
+    monkeypatch.setattr(feed_forward, "MOST_ACTIVE", 0)
+    train(dense, spec)
+    small.assert_close(dense, whole)
+    assert small.changed(small.weights(dense), small.weights(whole))
