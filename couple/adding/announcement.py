@@ -45,7 +45,7 @@ def announce(recipe: Recipe, run: Run, rounds: Sequence[Round]) -> None:
             f"`couple add-language {quoted(run.path)} --language {','.join(languages)}` "
             "with the same --data and a new --output."
         )
-    if None in (base.reads, base.writes) and base.couples:
+    if None in (base.reads, base.writes) and base.has_encoder:
         warn(f"{addition.model.name} does not name its languages, so it is taken to have those of the data.")
     for name in recipe.unused:
         warn(f"{name} is not used, since it holds none of these directions.")

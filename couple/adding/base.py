@@ -23,7 +23,7 @@ class Base:
     reads: list[str] | None
     writes: list[str] | None
     # False for a decoder-only anchor, which only writes for other models.
-    couples: bool
+    has_encoder: bool
     # What a corpus's `translate` names to have it translate.
     teacher: str
     anchor_reads: list[str] | None
@@ -50,12 +50,12 @@ class Base:
         place = locations.get("anchor") or locations.get(name) or name
         assets = ModelFiles.published(Source(name=place, revision=_revision(settings)))
         reads, writes = assets.published_languages()
-        couples = assets.family.source_as == "memory"
+        has_encoder = assets.family.source_as == "memory"
         return Base(
             {"anchor": ModelSpec(train="none").with_values(from_=name)},
             reads or None,
             writes or None,
-            couples,
+            has_encoder,
             "anchor",
             reads or None,
             name,
@@ -79,7 +79,7 @@ class Base:
 
     def _can(self, side: list[str] | None, language: str) -> bool:
         # A decoder-only model is fine-tuned, and a prompt can name any language.
-        return side is None or not self.couples or best_match(language, side) is not None
+        return side is None or not self.has_encoder or best_match(language, side) is not None
 
 
 def model_of_run(run: Path, name: str, trained: Trained) -> ModelSpec:

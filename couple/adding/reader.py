@@ -129,7 +129,7 @@ class ReaderRecipe(Recipe):
     @property
     def _adapts_writer(self) -> bool:
         """A bridge into a frozen decoder-only model learns far more slowly. A run's models stay frozen."""
-        return self.addition.model.kind == "model" and not self.base.couples
+        return self.addition.model.kind == "model" and not self.base.has_encoder
 
     def _is_new(self, code: str) -> bool:
         return best_match(code, self.languages) is not None

@@ -72,12 +72,12 @@ class Recipe:
     def method(self) -> Method:
         if self.improved:
             return self.improved.method
-        return self.addition.method or (Method.lora if not self.base.couples else Method.derive)
+        return self.addition.method or (Method.lora if not self.base.has_encoder else Method.derive)
 
     @property
     def adds_a_tag(self) -> bool:
         """True if a language tag is added, which `like` gives a start."""
-        return not self.improved and self.method is not Method.new and self.base.couples
+        return not self.improved and self.method is not Method.new and self.base.has_encoder
 
     @cached_property
     def relative(self) -> Previous | None:
@@ -147,7 +147,7 @@ class Recipe:
 
     def _require_possible(self) -> None:
         addition, base = self.addition, self.base
-        if not base.couples and (self.method.freezes or len(base.models) > 1):
+        if not base.has_encoder and (self.method.freezes or len(base.models) > 1):
             tuning = "" if len(base.models) > 1 else ", or use --method lora or --method finetune"
             raise InputError(
                 f"{addition.model.name} is decoder-only, so it has no encoder for a derived or a new model. "
@@ -275,7 +275,7 @@ class Recipe:
         base = self.base
         if not self.improved:
             anchor = anchor.with_values(train="lora" if self.method is Method.lora else "all")
-        if not base.couples:
+        if not base.has_encoder:
             used = [code for direction in (*self.directions, *self.taught) for code in direction]
             return anchor.with_values(languages=sorted({*(base.reads or []), *(base.writes or []), *used}))
         return anchor if self.improved else anchor.with_values(vocabulary=["extend"], like=self.addition.like)

@@ -134,7 +134,7 @@ class _Continuer:
         self.uncached: Tensor | None = None
 
     def advance(self, tokens: Tensor) -> Tensor:
-        """The first tokens may be embeddings."""
+        """Appends `tokens`, which for the prompts may be embeddings, and returns the next logits."""
         if self.uncached is not None:
             is_embedded = self.uncached.is_floating_point()
             tokens = torch.cat(

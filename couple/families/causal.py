@@ -56,9 +56,8 @@ class Causal(Family):
         prompt: str | None,
     ) -> ControlTokens:
         control, tokenizer = super().control_tokens(assets, tags, reads, writes, prompt), assets.tokenizer
-        opening, sentence, line = tokenizer(
-            [_PREFIX_OPENING, "a.", "a.\n"], add_special_tokens=False
-        ).input_ids
+        texts = [_PREFIX_OPENING, "a.", "a.\n"]
+        opening, sentence, line = tokenizer(texts, add_special_tokens=False).input_ids
         # A frozen model ends a line far more readily than a text, if its line break is a token of its own.
         breaks = line[:-1] == sentence and tokenizer.decode(line[-1:]) == "\n"
         around = PrefixPrompt(

@@ -31,7 +31,7 @@ _MARKED_CONTROL = re.compile(r"<[|｜].+[|｜]>")
 
 
 def with_chat(control: ControlTokens, assets: Files, prompt: str | None) -> ControlTokens | None:
-    """The control tokens under the chat template, with `prompt` as the user's turn. None if that fails."""
+    """Adds the chat template to `control`, with `prompt` as the user's turn. Returns None if that fails."""
     chat = _read(assets.tokenizer, prompt)
     if chat is None:
         return None
@@ -58,7 +58,7 @@ def _read(tokenizer: Any, prompt: str | None) -> Chat | None:
 
 
 def _questions(prompt: str | None) -> Iterable[tuple[Any, dict[str, str]]]:
-    """The user's turn, and what replaces the stand-ins in its rendering.
+    """Yields the user's turn in each form, with the fields that replace its stand-ins once it is rendered.
 
     Most templates take text. TranslateGemma's takes the languages, and words the request itself.
     """
@@ -82,7 +82,7 @@ def _rendered(tokenizer: Any, turns: list[dict[str, Any]], **options: Any) -> st
 
 
 def _until_the_answer(asked: str, trained: str) -> str:
-    """The text before the answer: `asked` as rendered for generation, or `trained` as in a whole chat."""
+    """Chooses the text before the answer: as rendered for generation (`asked`), or in a whole chat."""
     more = trained[len(asked) :] if trained.startswith(asked) else ""
     if more == " " or more.strip():
         return trained
@@ -113,7 +113,7 @@ def _chat(tokenizer: Any, text: str, after_answer: str, fields: dict[str, str]) 
 
 
 def _lead(tokenizer: Any, before: str) -> str:
-    """The whitespace to prepend, so that a text is tokenised as it is after `before`."""
+    """Returns the whitespace to prepend, so that a text is tokenised as it is after `before`."""
     if before.endswith(" "):
         return " "
     alone, behind = tokenizer(["a", before + "a"], add_special_tokens=False)["input_ids"]

@@ -80,7 +80,7 @@ class ModelTokenizer:
         )
 
     def request(self, source: str, target: str, prompt: str | None = None) -> Frame:
-        """Asks for a target: by this model's tag, its prompt, or else the given one."""
+        """Returns the ids that ask for a target: this model's tag, else its own prompt, else `prompt`."""
         if tagged := best_match(target, self.control.requests):
             return Frame(self.control.requests[tagged], ())
         names = {"source_name": english_name(source), "target_name": english_name(target)}
@@ -94,14 +94,13 @@ class ModelTokenizer:
         return Frame(self._ids_before_text(before.format(**names)), self._ids(after.format(**names)))
 
     def after_states(self, target: str) -> Ids:
-        """The ids that follow another model's states, and ask this decoder-only model for a target."""
+        """Returns the ids that follow another model's states, and ask this model for a target."""
         assert self.control.prefix_prompt is not None
-        return self._turn(
-            "", self.control.prefix_prompt.closing.format(target_name=english_name(target))
-        ).suffix
+        closing = self.control.prefix_prompt.closing.format(target_name=english_name(target))
+        return self._turn("", closing).suffix
 
     def _turn(self, before: str, after: str) -> Frame:
-        """The ids that the stock tokenizer gives these texts on either side of a word."""
+        """Returns the ids that the stock tokenizer gives these texts on either side of a word."""
         texts = [before + "a", before.rstrip(" "), "a" + after, "a", after]
         opened, opening, closed, word, closing = self.tokenizer(texts, add_special_tokens=False)["input_ids"]
         [own] = self.source.encode(["a"])

@@ -61,7 +61,7 @@ def test_a_fresh_bridge_gives_the_writers_embeddings_of_the_same_words(order):
     assert torch.cosine_similarity(*(each - each.mean(0) for each in means)).mean() > 0.4
     firsts = torch.stack([each[0] for each in given])
     assert torch.cosine_similarity(firsts, own[0][:1]).mean() > 0.25, "the start token is a line break"
-    assert torch.cat(given).std() == pytest.approx(torch.cat(own).std(), rel=0.2)
+    assert 0.8 < torch.cat(given).std() / torch.cat(own).std() < 1.2
 
 
 @pytest.fixture(scope="module")
@@ -80,9 +80,13 @@ def test_a_pack_translates_as_its_run_does_and_a_line_as_it_does_alone(run, tmp_
 def test_the_mending_search_keeps_its_constraint(run):
     system, direction = opened(run), Direction("en", "de")
     framing = system.router.framing(direction, system.router.route_for(direction))
+    # With only eight tokens to choose from, a random model soon repeats itself.
+    banned = (*range(100), *range(108, len(system.models["writer"].head().weight)))
+    control = framing.decoder.control.model_copy(update={"banned": banned})
+    framing = replace(framing, decoder=replace(framing.decoder, control=control))
     source = [framing.source.around(framing.encoder.source.encode(["A dog."])[0])]
     free, mended = (
-        TorchEngine(system).generate(replace(framing, constraint=Constraint(size)), source, [60], 1)[0].ids
+        TorchEngine(system).generate(replace(framing, constraint=Constraint(size)), source, [24], 1)[0].ids
         for size in (0, 2)
     )
     assert len(set(pairwise(free))) < len(free) - 1 and len(set(pairwise(mended))) == len(mended) - 1
