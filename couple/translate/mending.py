@@ -1,6 +1,7 @@
 """Decodes a sentence again, under a constraint, where its translation loops or has a wrong number."""
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import Protocol, TypeVar
 
 import regex
@@ -17,7 +18,7 @@ from couple.translate.jobs import Job, constrained
 _UNREPEATED = (3, 2)
 MENDED = (FaultKind.LOOP, FaultKind.NUMBER, FaultKind.INVENTED)
 # The worst first. A mended translation must not be empty or lose a glossary term.
-_RANKED = (FaultKind.EMPTY, FaultKind.TERM, *MENDED)
+_RANKED = (FaultKind.EMPTY, FaultKind.TERM, *MENDED, FaultKind.NAME)
 
 
 class _Attempt(Protocol):
@@ -34,11 +35,13 @@ def unsoundness(faults: Iterable[Fault]) -> list[int]:
     return [kinds.count(kind) for kind in _RANKED]
 
 
-def mended(tokens: list[Token], attempt: Callable[[list[Token]], Job[A]]) -> Job[A]:
+def mended(
+    tokens: list[Token], attempt: Callable[[list[Token]], Job[A]], *, carries_names: bool = False
+) -> Job[A]:
     """Returns a sentence's first translation if that is sound, and otherwise the soundest of several.
 
     A lost number is carried as a placeholder is, a loop may repeat no n-gram, and where the model
-    invents a number it may begin none.
+    invents a number it may begin none. With `carries_names`, a lost name is carried too.
     """
     best = last = yield from attempt(tokens)
     constraint = Constraint()
@@ -48,6 +51,8 @@ def mended(tokens: list[Token], attempt: Callable[[list[Token]], Job[A]]) -> Job
         tokens = _with_spans(
             tokens, [fault.detail for fault in last.faults if fault.kind is FaultKind.NUMBER]
         )
+        if carries_names:
+            tokens = _with_names(tokens, {each.detail for each in last.faults if each.kind is FaultKind.NAME})
         constraint = Constraint(
             unrepeated=size if FaultKind.LOOP in kinds else constraint.unrepeated,
             # A changed number counts as lost and as invented, and carrying the right one mends both.
@@ -70,3 +75,15 @@ def _with_spans(tokens: list[Token], numbers: list[str]) -> list[Token]:
         else token
         for token in tokens
     ]
+
+
+def _with_names(tokens: list[Token], names: set[str]) -> list[Token]:
+    """The sentence with one span for each run of capitalised words that holds one of the names."""
+    found = tokens[:1]
+    for is_name, group in groupby(tokens[1:], lambda token: token.text[:1].isupper() and not token.span):
+        run = list(group)
+        if is_name and not names.isdisjoint(token.text for token in run):
+            text = run[0].text + "".join(token.space + token.text for token in run[1:])
+            run = [run[0]._replace(text=text, span=Span(0, 0, Kind.WORD))]
+        found += run
+    return found

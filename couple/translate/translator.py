@@ -329,7 +329,9 @@ class Translator:
             lacking = Lacking.of(framing.encoder.source, framing.decoder.target, lines)
         names = Names.of(framing.direction, framing.label_script, partial(self._is_one_piece, framing))
         drafts = yield from together(
-            LineTranslator(framing.direction, styles, own, lacking, names).job(line)
+            LineTranslator(
+                framing.direction, styles, own, lacking, names, framing.encoder.control.encoder_only
+            ).job(line)
             for line, own in zip(lines, options, strict=False)
         )
         codec, characters = framing.encoder.source, set().union(*(draft.read for draft in drafts))
