@@ -10,6 +10,7 @@ from couple.runs.artifact import Artifact
 from couple.spec.loading import with_settings
 from couple.spec.schema import ModelSpec, RunModel
 from couple.spec.values import Trained
+from langbins.errors import InputError
 from langbins.languages import best_match
 
 
@@ -49,6 +50,10 @@ class Base:
         name = str(path) if path.exists() or name.startswith(".") else name
         place = locations.get("anchor") or locations.get(name) or name
         assets = ModelFiles.published(Source(name=place, revision=_revision(settings)))
+        if not assets.family.has_writer:
+            raise InputError(
+                f"{name} is encoder-only. Give it as --reader, and a model that writes as MODEL."
+            )
         reads, writes = assets.published_languages()
         has_encoder = assets.family.source_as == "memory"
         return Base(

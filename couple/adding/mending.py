@@ -59,4 +59,6 @@ def _used(recipe: Recipe, table: Table) -> list[str]:
     own = list(own_codes(recipe.languages, table))
     others = [code for code in table.columns if code not in own and code in used]
     is_family = len(set(own_codes(recipe.family.languages, table).values())) > 1
-    return own and (others + own if is_family else own + others)
+    if not (own or recipe.addition.reader):
+        return []
+    return others + own if is_family else own + others

@@ -213,7 +213,9 @@ class ReaderRecipe(Recipe):
             raise InputError(
                 f"{addition.reader} is decoder-only, so it has no encoder. Give --reader one such as XLM-R."
             )
-        if known := [code for code in self.languages if best_match(code, base.reads or []) == code]:
+        # A reader takes pt-BR over from a model that has pt, but not no from one that has nb.
+        served = {code: best_match(code, base.reads or []) for code in self.languages}
+        if known := [code for code, own in served.items() if own and (own == code or "-" not in code)]:
             raise InputError(
                 f"{addition.model.name} reads {', '.join(known)} already, so the reader would be idle. "
                 "Leave it out of --language or, to train a reader anew, give the MODEL that lacks it, "

@@ -23,8 +23,12 @@ def configure_derived(context: BuildContext, derive: Derive, earlier: Mapping[st
     body, configs = earlier[derive.from_], {name: each.config for name, each in earlier.items()}
     relative = configs.get(relative_of(context.name, context.whole, configs) or "")
     base = body.config.control
-    if base.source_as == "text":
-        raise context.error(f'"{derive.from_}" is decoder-only, so nothing can derive from it. Fine-tune it.')
+    if base.decoder_only or base.encoder_only:
+        kind = "decoder-only" if base.decoder_only else "encoder-only"
+        raise context.error(
+            f'"{derive.from_}" is {kind}, so nothing can derive from it. '
+            "Fine-tune it, or derive from an encoder-decoder."
+        )
     if body.config.body:
         raise context.error(
             f'"{derive.from_}" is itself derived. Derive from its body, "{body.config.body}".'

@@ -90,10 +90,6 @@ class SystemBuilder:
         if spec.new:
             return configure_new(context, spec.new, self.configured)
         if spec.derive:
-            if not self.configured[spec.derive.from_].assets.family.has_writer:
-                raise context.error(
-                    f'"{spec.derive.from_}" is encoder-only. Derive from a model that writes.'
-                )
             return configure_derived(context, spec.derive, self.configured)
         if isinstance(spec.from_, RunModel):
             for model in self._built().values():

@@ -61,6 +61,14 @@ def test_the_model_teaches_from_text_in_one_language_and_a_run_teaches_its_added
     assert spec_of(tmp_path / "third")["data"]["train"][0]["directions"] == ["en:de"]
 
 
+def test_an_encoder_that_is_given_as_the_model_is_pointed_to_the_option(tmp_path):
+    data = table(tmp_path / "pairs.tsv", en="en", cs="cs")
+    assert (
+        "Give it as --reader"
+        in add(tiny.folder("bert"), "cs", tmp_path / "run", "--data", data, status=2).err
+    )
+
+
 @pytest.mark.parametrize(
     ("reader", "columns", "options", "reason"),
     [

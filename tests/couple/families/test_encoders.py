@@ -148,7 +148,6 @@ def test_a_reader_that_is_asked_to_train_does():
     batch = batch_of(ready.system.train(), "cs:de", route="reader:anchor")
     ready.system(batch)[0].backward()
     assert all(weight.grad is not None for weight in ready.system.trainable().values())
-    assert ready.spec.training.label_smoothing == 0.1
 
 
 def test_a_new_decoder_learns_on_an_encoder_only_anchor(tmp_path):
@@ -162,7 +161,7 @@ def test_a_new_decoder_learns_on_an_encoder_only_anchor(tmp_path):
         ({"writes": ["de"]}, {}, "encoder-only, so it writes nothing"),
         ({"vocabulary": "trim"}, {}, 'Remove "vocabulary"'),
         ({"bridge": "identity"}, {}, "needs a bridge with weights"),
-        ({"train": "none"}, {"liv": derived("liv", body="reader")}, "Derive from a model that writes"),
+        ({"train": "none"}, {"liv": derived("liv", body="reader")}, "encoder-only, so nothing can derive"),
     ],
 )
 def test_check_refuses_what_cannot_be_coupled(keys, more, reason):

@@ -1,5 +1,8 @@
 """Translates lines with a function in a model's place, so that a test decides what the model writes."""
 
+from dataclasses import replace
+
+from couple.text.names import Names
 from couple.translate.jobs import Hypothesis, finish
 from couple.translate.lacking import Lacking
 from couple.translate.lines import LineTranslator
@@ -25,7 +28,16 @@ def word_by_word(text):
 
 
 def translated(
-    text, model=word_by_word, *, asked=None, target="de", source="en", stand_ins=True, lacking=None, **options
+    text,
+    model=word_by_word,
+    *,
+    asked=None,
+    target="de",
+    source="en",
+    stand_ins=True,
+    lacking=None,
+    names=None,
+    **options,
 ):
     """`model` is a function or a dict. It gives a text, or a list of hypotheses."""
 
@@ -39,6 +51,10 @@ def translated(
     lines = LineTranslator(
         Direction(source, target), styles, Decoding(**{"protect": True} | options), lacking or Lacking()
     )
+    if names is not None:
+        lines = replace(
+            lines, names=Names("Latn", lambda word: word == "Pavel"), carries_names=names == "carried"
+        )
     return finish(lines.job(text), decode)
 
 

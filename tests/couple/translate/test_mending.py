@@ -45,6 +45,17 @@ def test_wrong_numbers_are_found(source, output, lost, added):
     assert (lost_numbers(source, output, "de"), added_numbers(source, output, "en")) == (lost, added)
 
 
+def test_a_route_that_carries_names_decodes_again_with_stand_ins_for_the_lost_ones():
+    source = "Then Pavel Novotny sees Windhoek, not Tartu."
+    model = {
+        source: "Dann sieht Paul den Wind, nicht Tartu.",
+        "Then X1 sees X2, not Tartu.": "Dann sieht X1 X2, nicht Tartu.",
+    }
+    carried, left = (translated(source, model, names=how) for how in ("carried", "found"))
+    assert (carried.texts[0], faults_in(carried)) == ("Dann sieht Pavel Novotny Windhoek, nicht Tartu.", [])
+    assert faults_in(left) == ["NAME", "NAME"]
+
+
 def test_a_sound_sentence_is_decoded_once():
     asked = []
     draft = translated("Take 2 tablets.", lambda _: ["Nimm zwei Tabletten.", "Nimm 2."], asked=asked)
