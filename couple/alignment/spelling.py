@@ -33,7 +33,7 @@ class Spellings:
         chances = np.full(len(is_taught), _UNSEEN)
         for both in self._grams[:order]:
             contexts, grams = (
-                np.bincount(each[is_taught], minlength=_BUCKETS).astype(np.float32)[each] for each in both
+                np.bincount(each[is_taught], minlength=_BUCKETS)[each].astype(np.float32) for each in both
             )
             chances = (np.minimum(grams, contexts) + _SMOOTHING * chances) / (contexts + _SMOOTHING)
         return np.bincount(self._owners, np.log(chances), len(self.sizes))
