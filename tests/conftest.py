@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -12,11 +13,30 @@ os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX512_CORE")
 
 
+# The imports make a million objects, and Python would walk through them all again and again.
+gc.set_threshold(50_000, 10, 1000)
+
+
 def pytest_collection_modifyitems(config, items):
     """Tests of real corpora are part of the suite only where COUPLE_TEST_DATA names their folder."""
     if not os.environ.get("COUPLE_TEST_DATA"):
         config.hook.pytest_deselected(items=[item for item in items if "real_data" in item.fixturenames])
         items[:] = [item for item in items if "real_data" not in item.fixturenames]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _frozen_heap():
+    """couple collects garbage after each training, which is slow unless the imports are exempt."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="module")
+def short_outputs():
+    from tests import short
+
+    with short.capped():
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -45,11 +65,13 @@ def sample_run(shared_folder, _token_store):
     """
     from filelock import FileLock
 
+    from couple.decoding.outputs import length_cap
+    from tests import short
     from tests.commands import SAMPLES, couple
 
     if "COUPLE_TEST_RUN" in os.environ:
         return Path(os.environ["COUPLE_TEST_RUN"])
     run = shared_folder / "sample-run"
-    with FileLock(shared_folder / "sample-run.lock"):
+    with FileLock(shared_folder / "sample-run.lock"), short.capped(length_cap):
         couple("train", "--coupling", SAMPLES / "specs.json", "--output", run)
     return run

@@ -6,6 +6,8 @@ import pytest
 
 from tests.commands import couple
 
+pytestmark = pytest.mark.usefixtures("short_outputs")
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -25,6 +25,7 @@ from types import SimpleNamespace
 drive = SimpleNamespace(mount=lambda place: Path(place).symlink_to("../drive"))
 files = SimpleNamespace(upload=lambda: {"any.xlsx": Path("../upload.xlsx").read_bytes()})
 """
+SHORT = "from tests import short; short.capped().start()"
 DISCONNECT = "from tests.couple.train import faults; faults.signal_at(3, 0, 9, 0)"
 
 
@@ -49,7 +50,7 @@ def run_all(machine, prelude=""):
     settings = {"training.steps": 4, "training.save_steps": 2, "training.log_steps": 1}
     notebook = nbformat.read(ROOT / "examples/add_language.ipynb", 4)
     form = next(cell for cell in notebook.cells if cell.id == "parameters")
-    form.source += f"\nglobals().update({given})\nSETTINGS |= {settings}\n{prelude}"
+    form.source += f"\nglobals().update({given})\nSETTINGS |= {settings}\n{SHORT}\n{prelude}"
     # pip works out what it would install, and changes nothing.
     pip = {"PIP_DRY_RUN": "1", "PIP_NO_DEPS": "1", "PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}
     variables = os.environ | pip | {"PYTHONPATH": f"{ROOT}{os.pathsep}{machine}"}
@@ -62,7 +63,7 @@ def run_all(machine, prelude=""):
     }
 
 
-def test_the_notebook_trains_through_a_disconnect_then_scores_and_exports(tmp_path):
+def test_the_notebook_trains_through_a_disconnect_then_scores_and_exports(tmp_path, short_outputs):
     (tmp_path / "a clone/couple").mkdir(parents=True)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, tmp_path / "a clone")

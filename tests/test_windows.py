@@ -12,7 +12,7 @@ import pytest
 
 from benchmarks.forks import Forks
 from langbins import arrays
-from tests import tiny
+from tests import short, tiny
 from tests.commands import SAMPLES
 from tests.couple.train.small import checkpoints
 
@@ -40,12 +40,13 @@ def windows_rules(root, _rank):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="psutil lists mapped files only on Linux")
-def test_a_language_is_added_resumed_and_scored(tmp_path):
+def test_a_language_is_added_resumed_and_scored(tmp_path, short_outputs):
     command = ["add-language", tiny.folder("t5"), "--language", "cs", "--output", tmp_path / "run"]
     command += ["--data", SAMPLES / "valid.en", SAMPLES / "valid.cs", "--cache", tmp_path / "cache"]
     command += ["--set=training.steps=3", "--set=training.keep_checkpoints=1", "--set=training.valid_steps=3"]
+    prelude = short.inherited(partial(windows_rules, tmp_path))
     for options in (["--stop-after", 1], []):
-        with Forks([*command, *options], 1, tmp_path / "log", partial(windows_rules, tmp_path)) as forks:
+        with Forks([*command, *options], 1, tmp_path / "log", prelude) as forks:
             forks.finish()
         assert "In use" not in forks.log.read_text(encoding="utf-8")
     assert checkpoints(tmp_path / "run") == [3]

@@ -32,12 +32,17 @@ for name, call in calls.items():
     for key, value in facts().items():
         if value != before[key]:
             print(name, "changed", key)
+# Local text needs neither.
+for name in {"datasets", "pyarrow"} & sys.modules.keys():
+    print("imported", name)
 """
 
 
 def test_library_calls_leave_a_fresh_process_as_they_found_it(tmp_path):
     models = {"anchor": systems.pretrained("nllb"), "liv": systems.derived("liv")}
-    spec = json.dumps(systems.spec_of(models, "en:liv", steps=1, deterministic=True))
-    command = [sys.executable, "-c", PROGRAM, spec, tmp_path / "run", tiny.folder("nllb")]
+    spec = systems.spec_of(models, "en:liv", steps=1, deterministic=True)
+    (tmp_path / "valid.jsonl").write_text('{"en": "Dogs", "liv": "Psi"}\n')
+    spec["data"]["valid"] = [str(tmp_path / "valid.jsonl")]
+    command = [sys.executable, "-c", PROGRAM, json.dumps(spec), tmp_path / "run", tiny.folder("nllb")]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stdout) == (0, ""), result.stderr

@@ -18,6 +18,8 @@ from tests.couple.train import faults, small
 from tests.couple.train.plain import plain_first_step
 from tests.couple.train.small import assert_close, assert_same, logged, moments, spec, train_forked, weights
 
+pytestmark = pytest.mark.usefixtures("short_outputs")
+
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):

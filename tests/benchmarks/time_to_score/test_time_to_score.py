@@ -1,7 +1,10 @@
+import runpy
+import sys
 from dataclasses import replace
 
 import pytest
 
+from benchmarks.forks import CONTEXT
 from benchmarks.speed.inputs import learn_pieces
 from benchmarks.time_to_score.peer_seq2seq import Vocabulary
 from benchmarks.time_to_score.peer_text import lines
@@ -38,7 +41,20 @@ def test_the_peer_s_pieces_spell_czech_beside_an_anchor_s():
     assert vocabulary.added and vocabulary.texts(vocabulary.targets(czech)) == czech
 
 
-def test_a_trial_trains_and_scores_the_peer(tmp_path):
+def run_module(command):
+    _python, _m, *sys.argv = map(str, command)
+    runpy.run_module(sys.argv[0], run_name="__main__")
+
+
+def run_forked(command, *_where, **_options):
+    process = CONTEXT.Process(target=run_module, args=[command])
+    process.start()
+    process.join()
+    assert process.exitcode == 0
+
+
+def test_a_trial_trains_and_scores_the_peer(tmp_path, monkeypatch):
+    monkeypatch.setattr("benchmarks.time_to_score.trials.run_watched", run_forked)
     for language in ("en", "de"):
         for split in ("train", "val"):
             (tmp_path / f"{split}.{language}").write_bytes((SAMPLES / f"train.{language}").read_bytes())

@@ -17,7 +17,7 @@ from couple.runs.artifact import Artifact
 from couple.runs.run import Run
 from couple.spec.loading import load_spec
 from langbins.corpus import Corpus
-from tests import tiny
+from tests import short, tiny
 from tests.commands import couple, events
 from tests.couple.adding.additions import SHORT, add, lines, routes, spec_of, table
 
@@ -104,7 +104,9 @@ def kill_at(module, function, call, _rank):
 def test_kills_in_and_between_rounds_end_with_the_same_weights(czech, tmp_path):
     def started(run, prelude=None):
         command = ["add-language", tiny.folder("t5"), "--language", "cs", "--output", run, *SHORT, *czech[1]]
-        with Forks([*command, "--cache", f"{run}-cache"], 1, tmp_path / "log", prelude) as forks:
+        with Forks(
+            [*command, "--cache", f"{run}-cache"], 1, tmp_path / "log", short.inherited(prelude)
+        ) as forks:
             return forks.statuses()
 
     assert started(tmp_path / "whole") == [0]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import couple as api
-from tests import tiny
+from tests import short, tiny
 from tests.commands import SAMPLES, TINY, couple, events, sample, train, write_spec
 
 SPEC = {
@@ -82,7 +82,7 @@ def test_the_whole_way_from_a_thread_with_progress(tmp_path):
         lines = api.load(pack).translate(["The dog."], "en", "cs", beams=1, progress=told.append)
         return added, api.report(added), lines
 
-    with ThreadPoolExecutor(1) as thread:
+    with short.capped(), ThreadPoolExecutor(1) as thread:
         added, page, lines = thread.submit(work).result()
     assert added.finished and list(added.evaluation["directions"]) == ["en:cs"]
     assert all(old["identical"] == old["sentences"] > 0 for old in added.old_directions.values())

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from importlib.util import find_spec
 
 import pytest
@@ -239,16 +237,3 @@ def test_a_sound_spec_gets_no_message(audit):
 def test_a_direction_that_is_named_and_has_no_data_is_an_error(audit):
     with pytest.raises(InputError, match=r"Nothing trains en:fi\. .* holds en, de"):
         audit(directions=["en:de", "en:fi"])
-
-
-def test_training_from_local_text_needs_no_datasets(tmp_path):
-    rows = [json.dumps({"en": f"{count} dogs", "de": f"{count} Hunde"}) for count in range(2, 9)]
-    corpora = [PAIRS, str(write(tmp_path / "a.jsonl", "\n".join(rows)))]
-    spec = {"models": NEW, "data": {"train": corpora, "valid": corpora[1:]}, "training": {"steps": 1}}
-    program = (
-        "import sys, couple; couple.fit(*sys.argv[1:]); "
-        "sys.exit(' '.join({'datasets', 'pyarrow'} & set(sys.modules)) or None)"
-    )
-    command = [sys.executable, "-c", program, write_spec(tmp_path / "a.json", spec), tmp_path / "run"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr

@@ -1,13 +1,12 @@
 import json
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import couple as api
+from benchmarks.forks import Forks
 from couple.evaluation.recorded import recorded_scores
 from couple.runs.artifact import Artifact
 from couple.runs.run import Run
@@ -280,9 +279,9 @@ def test_a_mistake_is_named_before_any_decoding(run, files, decoded, arguments, 
 def test_two_processes_give_the_score_of_one(run, tmp_path):
     # 16 beams leave 32 rows for a batch, so each process gets some of the 100.
     arguments = [run, SAMPLES / "test.cs", SAMPLES / "test.de", "--beams", "16"]
-    command = [sys.executable, "-m", "couple", "evaluate", *arguments, "--json", "--processes", "2"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stderr
-    assert done.stderr.count("cs:de: translating") == 1
+    with Forks(["evaluate", *arguments, "--json"], 2, tmp_path / "log") as forks:
+        forks.finish()
+    said = forks.log.read_text(encoding="utf-8")
+    assert said.count("cs:de: translating") == 1
     shutil.rmtree(run / "evaluations")
-    assert json.loads(done.stdout) == evaluate(*arguments)
+    assert json.loads(re.search(r"(?ms)^\{$.*^\}$", said)[0]) == evaluate(*arguments)

@@ -9,7 +9,6 @@ import transformers
 from torch.nn.functional import cross_entropy
 
 import couple
-from couple.decoding.outputs import length_cap
 from couple.translate.engine import TorchEngine
 from couple.translate.translator import Decoding, Remarks, Translator
 from langbins.directions import Direction, Route
@@ -18,7 +17,10 @@ from langbins.store.cleaning import normalise
 from tests import tiny
 from tests.commands import TINY
 from tests.shipping import altered, exported, lines, run_snippet, trained
+from tests.short import length_cap
 from tests.systems import opened
+
+pytestmark = pytest.mark.usefixtures("short_outputs")
 
 OWN = Route("anchor", "anchor")
 EN_DE = Direction("en", "de")

@@ -8,7 +8,6 @@ import transformers as hf
 from torch.nn.functional import cross_entropy
 
 import couple
-from couple.decoding.outputs import length_cap
 from couple.families.chat import with_chat
 from couple.models.build.system import plain_system
 from couple.models.framing import ModelTokenizer
@@ -22,7 +21,10 @@ from langbins.errors import InputError
 from langbins.store.cleaning import normalise
 from tests import tiny
 from tests.shipping import exported, run_snippet
+from tests.short import length_cap
 from tests.systems import TEXTS, batch_of, derived, fit, opened, pretrained, untrained
+
+pytestmark = pytest.mark.usefixtures("short_outputs")
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPT = "Into {target_name}: {source}"

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -12,7 +13,9 @@ import pytest
 import requests
 
 import couple as api
+from benchmarks.forks import Forks
 from couple.server import server as running
+from couple.server import service
 from tests import systems
 from tests.commands import SAMPLES, couple
 from tests.serving import Watched, refusal, serving, translate, upload, wait_until, waiting
@@ -79,32 +82,24 @@ def test_closing_answers_the_requests_that_still_wait(translator, monkeypatch, l
     assert refusal(behind.result()) == (503, "The server is stopping.")
 
 
-STUCK = """
-import sys, threading
-from couple.cli.main import main
-from couple.server import server, service
+def never_parsing(_rank):
+    def parse_for_ever(*_arguments, **_options):
+        print("parsing", flush=True)
+        threading.Event().wait()
 
-def parse_for_ever(*arguments, **options):
-    print("parsing", flush=True)
-    threading.Event().wait()
-
-service.translate_document = parse_for_ever
-server._GRACE_SECONDS = server._LAST_SECONDS = 0.1
-main()
-"""
+    service.translate_document = parse_for_ever
+    running._GRACE_SECONDS = running._LAST_SECONDS = 0.1
 
 
-def test_sigterm_ends_a_server_whose_request_never_returns():
-    command = [sys.executable, "-c", STUCK, "serve", SAMPLES.parent / "tests/stored/pack-1", "--port=0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
-        try:
-            server = SimpleNamespace(url=process.stdout.readline().split()[-1])
-            answer = ThreadPoolExecutor(1).submit(upload, server, "a.txt", "The dog.", target="cs")
-            assert "parsing\n" in process.stdout
-            process.send_signal(signal.SIGTERM)
-            assert process.wait(60) == 0
-        finally:
-            process.kill()
+def test_sigterm_ends_a_server_whose_request_never_returns(tmp_path):
+    command, log = ["serve", SAMPLES.parent / "tests/stored/pack-1", "--port=0"], tmp_path / "log"
+    with Forks(command, 1, log, never_parsing) as forks:
+        wait_until(lambda: "Ctrl-C" in log.read_text())
+        server = SimpleNamespace(url=re.search(r"http\S+", log.read_text())[0])
+        answer = ThreadPoolExecutor(1).submit(upload, server, "a.txt", "The dog.", target="cs")
+        wait_until(lambda: "parsing" in log.read_text())
+        forks.processes[0].terminate()
+        assert forks.statuses() == [0]
     assert refusal(answer.result()) == (503, "The server is stopping.")
 
 

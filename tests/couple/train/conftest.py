@@ -7,6 +7,11 @@ from tests.commands import train
 from tests.couple.train.small import spec
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _short(short_outputs):
+    pass
+
+
 @pytest.fixture(scope="package")
 def reference(tmp_path_factory):
     """`spec()`, trained without a stop. It has the checkpoints of steps 4 and 8."""

@@ -7,6 +7,7 @@ import torch
 from safetensors.torch import load_file
 
 from benchmarks.forks import Forks
+from tests import short
 from tests.commands import TINY, events, sample, write_spec
 
 
@@ -27,7 +28,7 @@ def spec(*, valid=False, dropout=0.1, **training):
 def train_forked(run, spec, count, *arguments, prelude=None, status=0):
     """Trains in `count` real processes, and returns what they wrote. `status` is for all, or a list."""
     command = ["train", "--coupling", write_spec(run.with_suffix(".json"), spec), "--output", run, *arguments]
-    with Forks(command, count, run.with_suffix(".log"), prelude) as forks:
+    with Forks(command, count, run.with_suffix(".log"), short.inherited(prelude)) as forks:
         statuses = forks.statuses()
     said = forks.log.read_text(encoding="utf-8")
     assert statuses == (status if isinstance(status, list) else [status] * count), said

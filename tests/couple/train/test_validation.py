@@ -54,7 +54,7 @@ def test_many_directions_share_a_budget_and_their_batches(run, monkeypatch):
     many = {"models": {"anchor": {"new": TINY}}, "data": data, "training": {"steps": 1, "valid_total": 25}}
     assert "takes 2 rows of each of 12 directions" in train(run, many).err
     results = events(run, "validation")[0]["directions"]
-    assert [each["rows"] for each in results.values()] == [2] * 12 and len(sizes) == 4
+    assert [each["rows"] for each in results.values()] == [2] * 12 and sizes[:4] == [6] * 4
     english = (SAMPLES / "valid.en").read_text(encoding="utf-8").splitlines()
     sources = [
         one["source"] for name, each in results.items() if name.startswith("en") for one in each["samples"]

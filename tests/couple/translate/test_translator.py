@@ -74,7 +74,7 @@ def test_encoding_a_batch_in_parts_changes_no_output(family, monkeypatch):
     translator, lines, found = couple.load(tiny.folder(family)), tiny.SENTENCES["en"][::8], []
     for tokens in (10**6, 64):
         monkeypatch.setattr("couple.translate.engine._CPU_ENCODED_TOKENS", tokens)
-        found.append(translator.translations(lines, "en", "de", beams=1))
+        found.append(translator.translations(lines, "en", "de", beams=1, protect=False))
     assert [each.text for each in found[0]] == [each.text for each in found[1]]
     assert [each.confidence for each in found[0]] == pytest.approx(
         [each.confidence for each in found[1]], 1e-3

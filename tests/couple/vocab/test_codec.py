@@ -1,14 +1,12 @@
 import copy
 import json
-import os
 import shutil
-import subprocess
-import sys
 
 import pytest
 from sentencepiece import SentencePieceProcessor
 from transformers import AutoTokenizer, MarianTokenizer, T5Tokenizer
 
+from benchmarks.forks import CONTEXT
 from couple.vocab import Codec
 from tests import tiny
 
@@ -121,18 +119,18 @@ def test_the_last_call_of_the_tokenizer_leaves_no_trace(stock):
     assert used.fingerprint == fresh.fingerprint
 
 
+def fingerprint_of(folder):
+    return Codec(AutoTokenizer.from_pretrained(folder)).fingerprint
+
+
 def test_fingerprints_follow_content_across_folders_and_processes(stock, tmp_path):
     families = ["nllb", "m2m100", "marian", "t5", "byt5"]
     folders = [shutil.copytree(tiny.folder(family), tmp_path / family) for family in families]
-    script = (
-        "import sys, transformers; from couple.vocab import Codec\n"
-        "for f in sys.argv[1:]: print(Codec(transformers.AutoTokenizer.from_pretrained(f)).fingerprint)"
-    )
-    printed = subprocess.check_output(
-        [sys.executable, "-c", script, *folders], text=True, env=os.environ | {"PYTHONHASHSEED": "7"}
-    )
-    assert printed.split() == [Codec(stock(family)).fingerprint for family in families]
-    assert len(set(printed.split())) == len(families)
+    # The fork server is another interpreter, with another seed for its hashes.
+    with CONTEXT.Pool(1) as pool:
+        printed = pool.map(fingerprint_of, folders)
+    assert printed == [Codec(stock(family)).fingerprint for family in families]
+    assert len(set(printed)) == len(families)
 
 
 @pytest.mark.parametrize(
