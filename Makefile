@@ -19,9 +19,9 @@ demo: install
 test: install
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile
 
-# The nine guarantees and a sample of the other tests, for daily work.
+# The nine guarantees, the tests that are not marked slow, and a sample of every package.
 test-quick: install
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile @tests/quick.txt
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 8 --dist loadfile -m "quick or not slow"
 
 lint: install
 	$(BIN)/ruff check .

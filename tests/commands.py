@@ -7,6 +7,8 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from couple.cli.main import main
 
 SAMPLES = Path(__file__).parents[1] / "data_samples"
@@ -39,6 +41,11 @@ def couple(*arguments, status=0, stdin=b""):
 def sample(split, *languages, **options):
     """A corpus of the sample data, as a spec gives it."""
     return {"files": {language: str(SAMPLES / f"{split}.{language}") for language in languages}, **options}
+
+
+def with_quick(values, *quick):
+    """Returns a test's parameters, with some of them marked for `make test-quick`."""
+    return [pytest.param(value, marks=[pytest.mark.quick] * (value in quick)) for value in values]
 
 
 def write_spec(path, spec):

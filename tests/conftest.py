@@ -17,8 +17,12 @@ os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX512_CORE")
 gc.set_threshold(50_000, 10, 1000)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Tests of real corpora are part of the suite only where COUPLE_TEST_DATA names their folder."""
+    for item in items:
+        if {"sample_run", "browser", "real_data"} & set(item.fixturenames):
+            item.add_marker("slow")
+    # Tests of real corpora are part of the suite only where COUPLE_TEST_DATA names their folder.
     if not os.environ.get("COUPLE_TEST_DATA"):
         config.hook.pytest_deselected(items=[item for item in items if "real_data" in item.fixturenames])
         items[:] = [item for item in items if "real_data" not in item.fixturenames]

@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
+@pytest.mark.slow
 def test_the_tutorials_commands_run(tmp_path, monkeypatch):
     """As they stand, but for shorter training and smaller test sets."""
     monkeypatch.chdir(tmp_path)

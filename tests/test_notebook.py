@@ -17,6 +17,8 @@ import couple
 from tests import tiny
 from tests.commands import SAMPLES, events
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 COLAB = """
 from pathlib import Path

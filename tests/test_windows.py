@@ -16,6 +16,8 @@ from tests import short, tiny
 from tests.commands import SAMPLES
 from tests.couple.train.small import checkpoints
 
+pytestmark = pytest.mark.slow
+
 
 def windows_rules(root, _rank):
     """No name holds a reserved character, and nothing that is open or mapped is moved or removed."""

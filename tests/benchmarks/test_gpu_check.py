@@ -1,9 +1,13 @@
 import subprocess
 import time
 
+import pytest
+
 from benchmarks import gpu_check
 from benchmarks.figures import Figure
 from benchmarks.real_size.measure import Trial
+
+pytestmark = pytest.mark.slow
 
 OUTCOMES = """
 import pytest

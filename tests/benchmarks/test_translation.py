@@ -1,8 +1,12 @@
 import json
 
+import pytest
+
 from benchmarks import translation
 from benchmarks.stock import Timed
 from tests.commands import SAMPLES
+
+pytestmark = pytest.mark.slow
 
 
 def test_couple_and_generate_write_the_same_lines(sample_run, capsys):

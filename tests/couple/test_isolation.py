@@ -2,7 +2,11 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests import systems, tiny
+
+pytestmark = pytest.mark.slow
 
 PROGRAM = """
 import json, os, random, sys, warnings

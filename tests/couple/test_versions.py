@@ -2,7 +2,11 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests import tiny
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_torchvision_for_another_torch_is_named(tmp_path):

@@ -15,6 +15,8 @@ from couple.train.accelerator import Accelerator
 from tests import systems, tiny
 from tests.couple.train.small import assert_same, changed, logged, moments, state, weights
 
+pytestmark = pytest.mark.slow
+
 DEVICE = os.environ.get("COUPLE_TEST_DEVICE", "cpu")
 DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
 LINES = tiny.SENTENCES["en"][:3]

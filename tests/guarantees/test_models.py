@@ -19,7 +19,10 @@ from langbins.directions import Direction
 from langbins.errors import InputError
 from langbins.store.cleaning import normalise
 from tests import tiny
+from tests.commands import with_quick
 from tests.systems import TEXTS, batch_of, derived, fit, logits_of, new, opened, pretrained, untrained
+
+pytestmark = pytest.mark.slow
 
 ROW = 14
 SOURCE, TARGET = TEXTS["en"][ROW], TEXTS["de"][ROW]
@@ -67,7 +70,7 @@ def stock_decoder_only(place, prompt, target, cap):
     return logits, output[0, len(prompt) :].tolist()
 
 
-@pytest.mark.parametrize("name", [*USAGE, *DECODER_ONLY])
+@pytest.mark.parametrize("name", with_quick([*USAGE, *DECODER_ONLY], "nllb", "t5", "llama"))
 @torch.no_grad()
 def test_stock_parity(name):
     place = pretrained(name)["from"]
@@ -120,7 +123,7 @@ def test_frozen_means_frozen(tmp_path, family, part, inside):
     assert set(weights(run)) == {f"anchor.{name}" for name in changed}
 
 
-@pytest.mark.parametrize("family", ["nllb", "flan", "marian_multi"])
+@pytest.mark.parametrize("family", with_quick(["nllb", "flan", "marian_multi"], "nllb"))
 @pytest.mark.parametrize("added", [derived("liv"), new("liv")], ids=["derive", "new"])
 def test_frozen_means_frozen_beside_an_added_model(tmp_path, family, added):
     alone = plain_system(ModelSpec.model_validate({"from": pretrained(family)["from"]}), ["en"], ["de"])

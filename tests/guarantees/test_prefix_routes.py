@@ -17,6 +17,8 @@ from tests.couple.train.small import assert_close, assert_same, logged, moments,
 from tests.prefixes import plain_logits, plain_prompt
 from tests.systems import corpus, fit, logits_of, opened, pretrained
 
+pytestmark = pytest.mark.slow
+
 
 def spec(dropout=0.1, **training):
     """Two readers and a writer with adapters. Each step has one route, in several sub-batches."""

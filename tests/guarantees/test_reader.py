@@ -11,6 +11,8 @@ from tests.couple.train import faults, small
 from tests.couple.train.small import assert_close, assert_same, train_forked, weights
 from tests.systems import logits_of, opened, prepared
 
+pytestmark = pytest.mark.slow
+
 
 def spec(reader=(), **training):
     models = {

@@ -18,7 +18,7 @@ from tests.couple.train import faults, small
 from tests.couple.train.plain import plain_first_step
 from tests.couple.train.small import assert_close, assert_same, logged, moments, spec, train_forked, weights
 
-pytestmark = pytest.mark.usefixtures("short_outputs")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_outputs")]
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +42,7 @@ def rows_by_step(run):
     return steps
 
 
+@pytest.mark.quick
 def test_one_loss(tmp_path):
     rows = [{"en": " ".join(["dog"] * words), "de": " ".join(["a"] * words)} for words in (1, 3, 7, 12, 29)]
     (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
@@ -65,6 +66,7 @@ def test_one_loss(tmp_path):
             torch.testing.assert_close(10 * saved[f"{name}.exp_avg"], gradient, rtol=1e-3, atol=1e-5)
 
 
+@pytest.mark.quick
 def test_one_plan(runs, tmp_path):
     other = tmp_path / "run"
     noting = partial(faults.noting_rows, other.with_suffix(".rows"))
@@ -81,6 +83,7 @@ def test_one_plan(runs, tmp_path):
     assert [steps[step] for step in range(1, 5)] != [steps[step] for step in range(5, 9)]
 
 
+@pytest.mark.quick
 def test_seeded_by_position(runs, tmp_path):
     for count in (2, 3):
         assert logged(runs[count], "processes") == [count] * 8
@@ -104,6 +107,7 @@ def test_seeded_by_position(runs, tmp_path):
     assert logged(tmp_path / "still")[0] != pytest.approx(logged(runs[1])[0], rel=1e-4)
 
 
+@pytest.mark.quick
 def test_idle_means_untouched(tmp_path):
     anchor = shutil.copytree(tiny.folder("nllb"), tmp_path / "anchor")
     config = json.loads((anchor / "config.json").read_bytes())
@@ -141,6 +145,7 @@ def test_idle_means_untouched_on_the_network(tmp_path):
     assert few.trainable_bytes / 3 < few.bytes_per_step < few.trainable_bytes < many.trainable_bytes / 3
 
 
+@pytest.mark.quick
 def test_exact_resume(runs, tmp_path):
     run = tmp_path / "run"
     # In mid-epoch, at an epoch's last step and at its first. The kill then costs step 6.
@@ -172,6 +177,7 @@ def test_exact_resume_keeps_the_rows_on_another_process_count(runs, tmp_path):
     assert_close(run, runs[1])
 
 
+@pytest.mark.quick
 def test_no_pickle(tmp_path):
     run, options = tmp_path / "run", ("--cache", tmp_path / "cache")
     averaged = spec(valid=True, steps=2, save_steps=1, average=2)

@@ -127,6 +127,7 @@ def test_english_names():
 @given(
     strategies.text() | strategies.from_regex(r"[a-z]{2,3}(_(Latn|Cyrl|Hant))?(-[A-Z]{2})?", fullmatch=True)
 )
+@pytest.mark.slow
 def test_a_canonical_code_is_its_own_canonical_form(spelling):
     code = parse(spelling)
     assert code is None or parse(code) == code

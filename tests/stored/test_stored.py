@@ -15,11 +15,14 @@ from couple.spec.changes import changes
 from tests.commands import couple, events
 from tests.systems import opened
 
+pytestmark = pytest.mark.slow
+
 RELEASES = ("d4506eb", "4c18bcb", "format-2")
 ENGLISH = ["The dog sees a horse.", "My brother hears the river.", "A woman wants bread.", "We read books."]
 LIVONIAN = ["Pi nǟb ibīzt.", "Min veļ kūlõb joug.", "Nai tōb leibõ.", "Mēg lugūm rōntidi."]
 
 
+@pytest.mark.quick
 def test_a_stored_run_translates_and_resumes(tmp_path):
     stored = shutil.copytree(Path(__file__).with_name("version-1"), tmp_path / "stored")
     rows = [json.loads(line) for line in (stored / "rows.jsonl").read_bytes().splitlines()]

@@ -51,6 +51,7 @@ def test_seq2seq_is_timed_on_batches_of_all_lengths():
     assert sum(len(target) for batch in batches for _, target in batch) / 80 == pytest.approx(20.5, abs=1)
 
 
+@pytest.mark.slow
 def test_a_process_is_watched_for_memory_and_failure(tmp_path):
     hold = "import time; held = b'x' * 200_000_000; time.sleep(1)"
     assert 2e8 < machine.run_watched([sys.executable, "-c", hold], tmp_path / "log", "cpu") < 3e8

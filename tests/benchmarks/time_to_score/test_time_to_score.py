@@ -53,6 +53,7 @@ def run_forked(command, *_where, **_options):
     assert process.exitcode == 0
 
 
+@pytest.mark.slow
 def test_a_trial_trains_and_scores_the_peer(tmp_path, monkeypatch):
     monkeypatch.setattr("benchmarks.time_to_score.trials.run_watched", run_forked)
     for language in ("en", "de"):

@@ -12,6 +12,8 @@ from tests import tiny
 from tests.commands import SAMPLES, events, train, write_spec
 from tests.couple.adding.additions import add, lines, spec_of, table
 
+pytestmark = pytest.mark.slow
+
 # Synthetic, and none of these words is in the sample's sentences.
 WORDS = [
     ("weather", "počasí"),

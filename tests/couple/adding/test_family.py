@@ -26,6 +26,8 @@ from tests.commands import events
 from tests.couple.adding.additions import SHORT, add, lines, routes, spec_of, table
 from tests.couple.adding.test_rounds import kill_at
 
+pytestmark = pytest.mark.slow
+
 COLUMNS = {"en": "en", "vro": "cs", "liv": "fr", "vot": "de"}
 FAMILY = "vro,liv,vot"
 BETWEEN = [f"{source}:{target}" for source, target in permutations(FAMILY.split(","), 2)]

@@ -31,6 +31,7 @@ def trained_rows(run):
     return json.loads((run / "audit.json").read_bytes())["bins"][0]["rows"]
 
 
+@pytest.mark.slow
 def test_rows_are_mended_before_any_is_held_out_and_a_resume_decides_nothing(data, tmp_path, monkeypatch):
     before, run = data.read_bytes(), tmp_path / "run"
     arguments = [tiny.folder("nllb"), "liv", run, "--data", data]
@@ -58,6 +59,7 @@ def test_rows_are_mended_before_any_is_held_out_and_a_resume_decides_nothing(dat
     assert trained_rows(tmp_path / "more") == 104
 
 
+@pytest.mark.slow
 def test_mending_can_be_turned_off(data, tmp_path):
     run = tmp_path / "run"
     said = add(

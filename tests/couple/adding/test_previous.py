@@ -12,6 +12,8 @@ from tests.commands import TINY, couple, events, sample, train
 from tests.couple.adding.additions import add, lines, routes, spec_of, table
 from tests.couple.train.small import moments
 
+pytestmark = pytest.mark.slow
+
 NEW_LETTERS = "ȭḑ"
 # A rate at which no weight moves, so that no checkpoint beats the starting weights.
 STILL = "--set=training.lr=1e-20"

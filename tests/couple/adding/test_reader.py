@@ -8,6 +8,8 @@ from tests import tiny
 from tests.commands import events
 from tests.couple.adding.additions import add, lines, routes, spec_of, table
 
+pytestmark = pytest.mark.slow
+
 
 def add_reader(model, run, *arguments, language="cs,pl", reader="xlmr", status=0):
     return add(model, language, run, "--reader", tiny.folder(reader), *arguments, status=status)

@@ -7,6 +7,8 @@ from couple.runs.artifact import Artifact
 from tests import systems, tiny
 from tests.couple.adding.additions import table
 
+pytestmark = pytest.mark.slow
+
 SHORT = {"training.steps": 1, "training.tokens_per_step": 64, "training.valid_rows": 1}
 
 
@@ -14,6 +16,7 @@ def files(*languages):
     return list(systems.corpus(*languages)["files"].values())
 
 
+@pytest.mark.quick
 def test_old_directions_are_compared_though_the_data_has_none_of_their_sources(tmp_path):
     valid = tmp_path / "valid.tsv"
     rows = ["de\tliv", "Der Hund.\tPǟs.", f"{'Hund ' * 1000}\tPǟs vidí."]

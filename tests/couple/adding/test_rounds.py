@@ -21,6 +21,8 @@ from tests import short, tiny
 from tests.commands import couple, events
 from tests.couple.adding.additions import SHORT, add, lines, routes, spec_of, table
 
+pytestmark = pytest.mark.slow
+
 
 def text(path, language="cs"):
     path.write_text("\n".join(lines(language, 6, "test")) + "\n", encoding="utf-8")

@@ -10,6 +10,8 @@ import couple as api
 from tests import short, tiny
 from tests.commands import SAMPLES, TINY, couple, events, sample, train, write_spec
 
+pytestmark = pytest.mark.slow
+
 SPEC = {
     "models": {"anchor": {"new": TINY, "languages": ["en", "de"]}},
     "data": {"train": [sample("train", "en", "de", limit=40)], "directions": ["en:de"]},
@@ -49,6 +51,7 @@ def test_a_mistake_raises_input_error(tmp_path):
         (lambda: api.check(SPEC, progress="yes"), "progress"),
     ],
 )
+@pytest.mark.quick
 def test_an_argument_of_the_wrong_type_is_named(call, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(api.InputError, match=name):

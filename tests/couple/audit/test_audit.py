@@ -12,6 +12,8 @@ from tests import tiny
 from tests.commands import TINY, couple, events, sample, train, write_spec
 from tests.reading import write
 
+pytestmark = pytest.mark.slow
+
 NEW = {"anchor": {"new": TINY}}
 PAIRS = sample("valid", "en", "de")
 

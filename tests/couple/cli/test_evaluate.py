@@ -14,6 +14,8 @@ from couple.translate.engine import TorchEngine
 from tests.commands import SAMPLES, couple
 from tests.sacre import sacrebleu, sacrebleu_text
 
+pytestmark = pytest.mark.slow
+
 ROWS = 30
 TEXT = {
     language: (SAMPLES / f"test.{language}").read_text(encoding="utf-8").splitlines()[:ROWS]

@@ -40,6 +40,7 @@ def test_a_report_replaces_a_page_only_on_request_and_keeps_its_mode(sample_run,
 
 
 @pytest.mark.parametrize("command", ["check", "train"])
+@pytest.mark.slow
 def test_all_missing_files_are_named_without_importing_torch(tmp_path, command):
     data = {"train": [{"files": {"en": "a.en", "de": "a.de"}}], "valid": "dev.tsv"}
     spec = write_spec(tmp_path / "spec.json", {"models": {"anchor": {"new": {}}}, "data": data})

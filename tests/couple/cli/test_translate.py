@@ -14,6 +14,8 @@ from couple.translate.engine import TorchEngine
 from tests.commands import SAMPLES, couple
 from tests.sacre import sacrebleu
 
+pytestmark = pytest.mark.slow
+
 CS_DE = ("--from", "cs", "--to", "de")
 CZECH = (SAMPLES / "test.cs").read_text(encoding="utf-8").splitlines()
 

@@ -114,6 +114,7 @@ def stock_rows(net, rows, caps, search, **options):
 
 @pytest.mark.parametrize("beams", [1, 2, 4])
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.slow
 def test_a_batch_equals_generate_on_each_row_alone(family, beams):
     net, rows, search = network(family), sources(family), Search(beams, END, PAD)
     outputs = ours(net, rows, CAPS, search)
@@ -123,6 +124,7 @@ def test_a_batch_equals_generate_on_each_row_alone(family, beams):
 
 
 @pytest.mark.parametrize("beams", [1, 3])
+@pytest.mark.slow
 def test_outputs_that_outgrow_the_room_in_the_cache_equal_generate(beams):
     net, rows, caps = network("t5"), sources("t5"), [40, 5, 22, 40, 19, 2, 37, 30]
     search = Search(beams, END, PAD, banned=(END,))
@@ -158,6 +160,7 @@ def test_a_prefix_of_the_start_token_alone(family):
 
 @pytest.mark.parametrize("beams", [1, 4])
 @pytest.mark.parametrize("family", ["m2m_100", "llama"])
+@pytest.mark.slow
 def test_banned_tokens_are_never_written(family, beams):
     net, rows = network(family), sources(family)
     free = ours(net, rows, CAPS, Search(beams, END, PAD))

@@ -15,6 +15,8 @@ from langbins.directions import Direction
 from tests.couple.train.small import logged
 from tests.systems import TEXTS, derived, fit, opened, pretrained
 
+pytestmark = pytest.mark.slow
+
 CPU = torch.device("cpu")
 LINES = [line[:9] for line in TEXTS["en"][::12]]
 
@@ -78,6 +80,7 @@ def test_decoding_leaves_cudnn_attention_out(run, monkeypatch):
 @pytest.mark.parametrize(
     "message", ["MPS backend out of memory (MPS allocated: 9.01 GiB)", "Invalid buffer size: 9.70 GiB"]
 )
+@pytest.mark.quick
 def test_a_batch_that_a_mac_refuses_is_halved(run, monkeypatch, message):
     translator, memory = couple.load(run, device="cpu"), System.memory
     expected = translator.translate(LINES, "en", "liv", beams=1)

@@ -6,6 +6,8 @@ import sys
 import pytest
 import torch
 
+pytestmark = pytest.mark.slow
+
 FAULTS = """
 import psutil, resource, torch
 from couple.devices.allocator import keeping_freed_memory

@@ -6,6 +6,8 @@ import pytest
 
 from tests.commands import SAMPLES
 
+pytestmark = pytest.mark.slow
+
 # Tells what torch would be loaded with, and spares the seconds that loading takes.
 COMMAND = """
 import os, sys

@@ -20,6 +20,8 @@ from tests.couple.train.small import (
     weights,
 )
 
+pytestmark = pytest.mark.slow
+
 STAGE_3 = {
     "zero_optimization": {
         "stage": 3,

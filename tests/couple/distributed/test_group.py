@@ -1,9 +1,13 @@
 from functools import partial
 
+import pytest
+
 from benchmarks.forks import Forks
 from tests.commands import SAMPLES, write_spec
 from tests.couple.train import faults
 from tests.couple.train.small import spec, train_forked
+
+pytestmark = pytest.mark.slow
 
 
 def test_tokenising_and_vocabulary_learning_happen_once(tmp_path):

@@ -37,6 +37,7 @@ def wait_for(condition, process):
         time.sleep(0.02)
 
 
+@pytest.mark.slow
 def test_one_run_goes_through_every_launcher(run, tmp_path):
     with started(run, [], "--processes", 2) as (process, log):
         wait_for(lambda: b"step 1/" in log.read_bytes(), process)
@@ -121,6 +122,7 @@ def test_a_launch_that_would_not_do_what_it_says_is_refused(run, monkeypatch, va
     assert not run.exists()
 
 
+@pytest.mark.slow
 def test_processes_inside_a_launcher_are_refused_once(run):
     said = train_forked(run, spec(), 2, "--processes", 3, status=2)
     assert said.count("Leave out --processes") == 1

@@ -16,6 +16,8 @@ from tests.commands import SAMPLES
 from tests.couple.distributed import calls
 from tests.couple.train.small import logged
 
+pytestmark = pytest.mark.slow
+
 
 def call(function, count=1):
     return run_in_processes(count, f"{calls.__name__}.{function.__name__}", {})

@@ -10,7 +10,7 @@ from tests.commands import TINY, events, sample, train
 from tests.couple.train import faults
 from tests.couple.train.small import assert_close, assert_same, logged, moments, spec, train_forked, weights
 
-pytestmark = pytest.mark.usefixtures("short_outputs")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_outputs")]
 
 SHARDED = ("--set", "training.sharding=true")
 

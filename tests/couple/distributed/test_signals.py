@@ -14,6 +14,8 @@ from couple.runs import checkpoint
 from tests.commands import train, write_spec
 from tests.couple.train.small import assert_same, checkpoints, spec, train_forked
 
+pytestmark = pytest.mark.slow
+
 # As a trainer does: it listens, and saves once it has been told to stop.
 SLOW_SAVER = """
 import os, sys, time

@@ -26,6 +26,7 @@ PAST = {
 
 
 @pytest.mark.parametrize("name", PAST)
+@pytest.mark.slow
 def test_a_document_past_a_limit_is_refused_by_its_name(run, name):
     make, limit = PAST[name]
     with pytest.raises(InputError, match=f"{name}.*{limit}"):
@@ -51,6 +52,7 @@ def test_a_cell_in_the_last_row_is_translated(run):
     assert openpyxl.load_workbook(result.path).active["B1048576"].value == "FAR AWAY"
 
 
+@pytest.mark.slow
 def test_a_table_of_html_takes_under_fifty_times_its_size(run):
     _, make = DOCUMENTS["table.html"]
     run("tiny.html", make(1))

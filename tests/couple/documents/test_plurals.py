@@ -1,9 +1,11 @@
+import pytest
 from babel.messages.plurals import PLURALS
 
 from couple.documents import plurals
 from langbins.languages import parse
 
 
+@pytest.mark.slow
 def test_every_form_of_every_known_language_has_an_example():
     for language in filter(None, map(parse, PLURALS)):
         forms = plurals.gettext_forms(plurals.gettext_header(language))

@@ -17,6 +17,8 @@ from tests import tiny
 from tests.commands import TINY, couple
 from tests.shipping import card, exported, lines, run_snippet, trained
 
+pytestmark = pytest.mark.slow
+
 _WITHOUT_TORCH = f"""
 import json, sys, urllib.request
 sys.modules.update(dict.fromkeys({BEYOND_BUNDLES}))

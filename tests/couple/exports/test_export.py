@@ -16,6 +16,8 @@ from tests import tiny
 from tests.commands import SAMPLES, TINY, couple, events, sample, train
 from tests.shipping import altered, card, exported, lines, run_snippet, trained
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def exports(sample_run, tmp_path_factory):

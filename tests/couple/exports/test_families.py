@@ -15,12 +15,12 @@ from langbins.directions import Direction, Route
 from langbins.plan.bins import Example
 from langbins.store.cleaning import normalise
 from tests import tiny
-from tests.commands import TINY
+from tests.commands import TINY, with_quick
 from tests.shipping import altered, exported, lines, run_snippet, trained
 from tests.short import length_cap
 from tests.systems import opened
 
-pytestmark = pytest.mark.usefixtures("short_outputs")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_outputs")]
 
 OWN = Route("anchor", "anchor")
 EN_DE = Direction("en", "de")
@@ -121,7 +121,7 @@ def check(run, system, folder, format, direction, route):
     assert printed.replace(gap, "") == outputs[0].replace(gap, "")
 
 
-@pytest.mark.parametrize("family", tiny.FAMILIES)
+@pytest.mark.parametrize("family", with_quick(tiny.FAMILIES, "t5"))
 def test_a_fine_tuned_model_computes_the_same_in_both_libraries(family, tmp_path):
     anchor = {"from": str(tiny.folder(family)), "reads": ["en"], "writes": ["de"], "train": "lora"}
     run = trained(tmp_path / "run", {"anchor": anchor | {"lora_rank": 2} | EXTRAS.get(family, {})}, ["en:de"])

@@ -12,6 +12,8 @@ from langbins.directions import Direction
 from tests.commands import couple
 from tests.systems import TEXTS, derived, fit, pretrained
 
+pytestmark = pytest.mark.slow
+
 
 def trained(run, family, directions):
     models = {"anchor": pretrained(family), "liv": derived("liv")}

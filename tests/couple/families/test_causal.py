@@ -55,6 +55,7 @@ def saved(architecture, folder, **settings):
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.slow
 def test_loss_gradients_and_batched_beams_are_those_of_transformers(tmp_path, architecture):
     net = saved(architecture, tmp_path, **ARCHITECTURES[architecture])
     models = {"anchor": pretrained(str(tmp_path), train=["embeddings", "decoder", "adapters"], lora_rank=2)}

@@ -24,7 +24,7 @@ from tests.shipping import exported, run_snippet
 from tests.short import length_cap
 from tests.systems import TEXTS, batch_of, derived, fit, opened, pretrained, untrained
 
-pytestmark = pytest.mark.usefixtures("short_outputs")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_outputs")]
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPT = "Into {target_name}: {source}"

@@ -29,6 +29,8 @@ from tests.systems import (
     untrained,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def reader(name="xlmr", **keys):
     return {"from": str(tiny.folder(name)), "reads": ["cs"]} | keys

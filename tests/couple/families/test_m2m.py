@@ -10,7 +10,7 @@ from couple.families.m2m import Small100
 from tests import tiny
 from tests.systems import TEXTS, batch_of, derived, fit, opened, untrained
 
-pytestmark = pytest.mark.usefixtures("short_outputs")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_outputs")]
 
 
 @pytest.fixture(scope="module")

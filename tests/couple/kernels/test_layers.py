@@ -10,6 +10,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from couple.kernels import tune
 
+pytestmark = pytest.mark.slow
+
 PACKED = ["M2M100", "T5", "MT5"]
 SOURCE = torch.tensor([[5, 6, 7, 8, 2], [9, 2, 1, 1, 1], [4, 4, 2, 1, 1]])
 # The start token is the pad token, as in T5; the last row is nothing else.

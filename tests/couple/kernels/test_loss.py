@@ -117,6 +117,7 @@ def test_only_the_needed_products_are_made(grad, head_learns, products):
     assert counter.get_total_flops() == products * 2 * 10 * 50 * 8
 
 
+@pytest.mark.slow
 def test_all_logits_never_exist_and_no_value_is_read_by_the_host():
     sizes = []
 

@@ -11,6 +11,8 @@ from tests.commands import couple
 from tests.couple.train.small import assert_close, assert_same, moments, train_forked
 from tests.systems import TEXTS, batch_of, derived, earlier, fit, logits_of, opened, pretrained, spec_of
 
+pytestmark = pytest.mark.slow
+
 
 def models(family="nllb", **keys):
     own = derived("liv", **keys)

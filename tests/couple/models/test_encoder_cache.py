@@ -8,6 +8,8 @@ from couple.runs.run import Run
 from tests.commands import events
 from tests.systems import batch_of, corpus, derived, prepared, pretrained, spec_of, untrained
 
+pytestmark = pytest.mark.slow
+
 
 def models(family="nllb"):
     return {"anchor": pretrained(family, train="none"), "liv": derived("liv", lora_rank=2)}

@@ -5,6 +5,8 @@ from langbins.directions import Direction, Route
 from langbins.errors import InputError
 from tests.systems import batch_of, derived, fit, new, opened, pretrained, status_of, untrained
 
+pytestmark = pytest.mark.slow
+
 
 def source_text(system, direction, route=None):
     batch = batch_of(system, direction, [0], route)

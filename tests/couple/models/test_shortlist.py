@@ -12,6 +12,8 @@ from tests import systems
 from tests.commands import events
 from tests.couple.train.small import assert_same, folder, logged, stored_training
 
+pytestmark = pytest.mark.slow
+
 
 def test_it_is_the_whole_heads_loss_where_the_sample_stands_for_the_rest(monkeypatch):
     """The unlisted rows come in tens that are alike, and one of each ten is sampled."""

@@ -28,6 +28,7 @@ def system():
 
 
 @pytest.mark.parametrize("encoder", MODELS)
+@pytest.mark.slow
 def test_any_encoder_feeds_any_decoder(system, encoder):
     """Against the stock classes: one's encoder, the bridges, and the other's whole model, row by row."""
     for decoder in MODELS:
@@ -48,6 +49,7 @@ def test_any_encoder_feeds_any_decoder(system, encoder):
 
 
 @pytest.mark.parametrize(("encoder", "decoder"), list(itertools.pairwise([*MODELS, MODELS[0]])))
+@pytest.mark.slow
 def test_foreign_routes_decode_a_batch_as_its_rows_alone(system, encoder, decoder):
     framing = system.router.framing(Direction("en", "de"), Route(encoder, decoder))
     sources = [
@@ -80,6 +82,7 @@ def test_bridges_number_two_a_model_and_an_own_route_crosses_none(system):
     assert system.models["nllb"].outward is system.models["gpt2"].outward is None
 
 
+@pytest.mark.slow
 def test_a_fresh_bridge_gives_the_scale_that_its_receiver_expects():
     system = untrained({"anchor": pretrained("google-t5/t5-small"), "cs": new("cs")}, "en:cs cs:de")
 

@@ -7,7 +7,7 @@ from tests.commands import couple
 from tests.shipping import exported, run_snippet
 from tests.systems import TEXTS
 
-pytestmark = pytest.mark.usefixtures("short_outputs")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_outputs")]
 
 TYPESET, PLAIN = "«L’homme» voit 30–35 oiseaux.", '"L\'homme" voit 30-35 oiseaux.'
 

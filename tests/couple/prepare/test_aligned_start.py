@@ -74,6 +74,7 @@ def test_an_untrained_new_model_already_favours_the_sources_translations():
 @pytest.mark.parametrize(
     ("family", "direction"), [("t5", "en:cs"), ("flan", "en:cs"), ("nllb", "en:cs"), ("nllb", "cs:en")]
 )
+@pytest.mark.slow
 def test_a_derived_language_moves_towards_the_bodys_pieces_and_the_body_stays(starts, family, direction):
     anchor = systems.pretrained(family, languages=["en"])
     aligned, plain = starts({"anchor": anchor, "czech": systems.derived("cs")}, direction)
@@ -96,10 +97,12 @@ def test_in_a_model_for_both_sides_the_language_that_the_body_knows_stays(starts
     [(systems.derived("cs", "sk"), "sk:cs"), (systems.new("cs"), "en:cs")],
     ids=["the body knows neither language", "the embeddings lie in two spaces"],
 )
+@pytest.mark.slow
 def test_nothing_moves_without_rows_to_start_from(starts, model, direction):
     assert not changed(*starts({"anchor": systems.pretrained("t5"), "other": model}, direction))
 
 
+@pytest.mark.slow
 def test_a_model_from_a_run_keeps_what_it_has_learned(tmp_path):
     systems.fit(tmp_path / "run", {"anchor": systems.new("en", "cs")}, "en:cs")
     again = systems.untrained({"anchor": systems.earlier(tmp_path / "run", "anchor", train="all")}, "en:cs")

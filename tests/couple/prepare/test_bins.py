@@ -24,6 +24,7 @@ def dialects(path, language="liv"):
     return str(write(path, json.dumps([{"source": "word list", "sentences": rows}])))
 
 
+@pytest.mark.slow
 def test_a_dialect_becomes_a_tag_that_variety_selects(tmp_path):
     spec = {
         "models": {"anchor": {"new": TINY | {"width": 32}, "dropout": 0}},

@@ -52,6 +52,7 @@ def run(tmp_path_factory):
     return couple.fit(spec(folder, models, ["en:zu", "zu:en"], **settings), folder / "run", device="cpu")
 
 
+@pytest.mark.slow
 def test_names_and_numbers_that_training_never_saw_are_copied_both_ways(run):
     translator = couple.load(run)
     english, zulu = (

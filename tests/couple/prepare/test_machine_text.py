@@ -14,6 +14,8 @@ from tests import tiny
 from tests.commands import SAMPLES, TINY, couple, events, sample, train
 from tests.couple.train.small import logged
 
+pytestmark = pytest.mark.slow
+
 ROWS = 24
 
 

@@ -59,6 +59,7 @@ def test_a_model_too_large_for_the_machine_is_checked_and_refused_without_being_
         lambda: {"anchor": systems.pretrained("nllb"), "liv": systems.new("liv", bridge={"layers": 1})},
     ],
 )
+@pytest.mark.slow
 def test_a_check_without_weights_finds_what_the_real_models_give(models, monkeypatch, tmp_path):
     spec = systems.spec_of(models(), "en:liv")
     audit = couple.check(spec, device="cpu")
@@ -89,6 +90,7 @@ def test_slices_count_a_body_for_each_network_that_runs_on_it():
     assert estimate == sum(weight.nbytes for weight in prepared.system.parameters())
 
 
+@pytest.mark.slow
 def test_the_budget_gives_way_first_and_then_gradient_checkpointing_comes_on(monkeypatch, tmp_path):
     """What a pass really keeps for its backward pass is measured, and must fit the room."""
     sizes = systems.NEW | {"encoder_layers": 4, "decoder_layers": 4}

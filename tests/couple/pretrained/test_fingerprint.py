@@ -91,6 +91,7 @@ def test_the_same_files_pass_whatever_a_later_release_loads_them_as(base):
     assert ModelFiles.published(source.model_copy(update={"fingerprint": then})).digest == then.files
 
 
+@pytest.mark.slow
 def test_a_run_refuses_an_edited_model_wherever_it_lies(base, tmp_path):
     run = trained(base)
     edited(shutil.copytree(base, tmp_path / "edited") / "config.json", other_activation)
@@ -108,6 +109,7 @@ def test_a_run_refuses_an_edited_model_wherever_it_lies(base, tmp_path):
         untrained({"anchor": pretrained(str(base)), "liv": earlier(other, "liv", train="all")}, "en:liv")
 
 
+@pytest.mark.slow
 def test_a_run_without_a_fingerprint_combines_with_a_new_one_and_is_then_checked(base):
     old, new = without_fingerprint(trained(base, "old")), trained(base, "new")
     assert list(opened(old, new).models) == ["anchor", "liv"]
@@ -116,6 +118,7 @@ def test_a_run_without_a_fingerprint_combines_with_a_new_one_and_is_then_checked
         opened(old, new)
 
 
+@pytest.mark.slow
 def test_without_a_fingerprint_the_caches_follow_the_files(base, tmp_path):
     run, original = without_fingerprint(trained(base)), (base / "config.json").read_bytes()
     (tmp_path / "test.jsonl").write_text('{"en": "The dog", "de": "Der Hund"}')

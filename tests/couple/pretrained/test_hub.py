@@ -81,6 +81,7 @@ def test_opus_mt_names_groups_and_lists(tmp_path, source, target, expected):
     assert published_languages(Source(name=str(folder))) == expected
 
 
+@pytest.mark.slow
 def test_nllb_in_the_files_of_its_2022_release(tmp_path):
     """A length in the config, and tags in the special tokens' map."""
     folder = copy_of("nllb", tmp_path)
@@ -219,6 +220,7 @@ def test_mbart_50_from_or_into_english_alone(tmp_path):
 
 
 @pytest.mark.parametrize("stored_as", ["model.shared.weight", "model.decoder.embed_tokens.weight"])
+@pytest.mark.slow
 def test_a_stale_head_of_marian_is_dropped_unless_a_run_was_trained_with_it(tmp_path, monkeypatch, stored_as):
     folder = copy_of("marian", tmp_path)
     tensors = load_file(tiny.folder("marian") / "model.safetensors")

@@ -4,7 +4,7 @@ import transformers
 import couple
 from tests import systems, tiny
 
-pytestmark = pytest.mark.usefixtures("short_outputs")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_outputs")]
 
 SHORT = {"training.steps": 1, "training.tokens_per_step": 64, "training.valid_rows": 1}
 

@@ -32,6 +32,7 @@ def test_the_hash_is_the_same_in_chunks_and_after_an_interrupted_start(monkeypat
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux is asked to take pages back")
+@pytest.mark.slow
 def test_converting_leaves_a_file_unresident_and_all_other_memory_as_it_is(tmp_path):
     values = torch.randn(2**23)
     for name in ("clean", "written"):
@@ -60,6 +61,7 @@ def test_unchanged_files_are_hashed_once_and_changed_ones_are_found_out(tmp_path
         load(folder, expected)
 
 
+@pytest.mark.slow
 def test_training_and_resuming_leave_a_shared_load_as_it_was(tmp_path):
     models = {"anchor": systems.pretrained("nllb", train="all")}
     expected = load(tiny.folder("nllb"))[0].state_dict()

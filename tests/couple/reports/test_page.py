@@ -97,6 +97,7 @@ def test_the_verdict_has_the_copy_baseline_and_what_was_kept(tmp_path, scores, v
     assert row in words(page.get_element_by_id("scores"))
 
 
+@pytest.mark.slow
 def test_an_unfinished_run_has_true_totals_its_cause_and_a_command_that_works(tmp_path):
     spec, run = tmp_path / "spec.json", tmp_path / "my run"
     spec.write_text(json.dumps(short_spec(log_steps=5, valid_steps=6)))
@@ -128,6 +129,7 @@ def test_an_unfinished_run_has_true_totals_its_cause_and_a_command_that_works(tm
     assert "Finished" in words(follow(page).find(".//header")) and Run(run).steps()[0] == 12
 
 
+@pytest.mark.slow
 def test_the_report_reads_on_a_phone(evaluated, browser):
     run, page = evaluated[0], browser.new_context(**PHONE).new_page()
     couple("report", run)
@@ -203,6 +205,7 @@ def test_a_run_with_gaps_and_damaged_files_still_gets_a_page(tmp_path):
     assert all(part in text for part in ("a:a 2.15", "outline.json is missing", "audit.json is missing"))
 
 
+@pytest.mark.slow
 def test_the_command_needs_no_torch_and_writes_where_it_is_told(tmp_path):
     run, output = write_run(tmp_path / "run", [step_event(1)]), tmp_path / "shared.html"
     command = [sys.executable, "-X", "importtime", "-m", "couple", "report", run.path, "--output", output]

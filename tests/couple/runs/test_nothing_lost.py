@@ -11,7 +11,7 @@ from tests import tiny
 from tests.commands import SAMPLES, couple, events, train
 from tests.couple.train.small import assert_same, checkpoints, folder, spec
 
-pytestmark = pytest.mark.usefixtures("short_outputs")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_outputs")]
 
 SPEC = spec(valid=True, valid_steps=4, save_steps=2, keep_checkpoints=4, average=3)
 

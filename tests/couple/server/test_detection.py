@@ -21,6 +21,7 @@ def test_well_known_languages(detector, language):
     assert share(detector, lines(language, 100), language) >= 0.95
 
 
+@pytest.mark.slow
 def test_languages_that_no_stock_identifier_knows(small_languages):
     detector = Detector(small_languages, Languages(small_languages.directions()))
     for language in "en", "liv", "yi", "zgh":

@@ -11,6 +11,8 @@ from tests.browser import PHONE
 from tests.serving import Watched, serving, synthetic, wait_until
 from tests.shipping import lines
 
+pytestmark = pytest.mark.slow
+
 DROP = """(files) => {
   const dataTransfer = new DataTransfer();
   for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));

@@ -22,6 +22,7 @@ from tests.serving import Watched, refusal, serving, translate, upload, wait_unt
 from tests.shipping import exported, lines
 
 
+@pytest.mark.slow
 def test_the_command_serves_a_pack_on_the_loopback_address_until_it_is_stopped(monkeypatch):
     pack = SAMPLES.parent / "tests/stored/pack-1"
     monkeypatch.setenv("COUPLE_API_KEY", "Zyzzy")
@@ -49,6 +50,7 @@ def test_a_ctranslate2_export_is_served(sample_run, translator, tmp_path):
     assert [len(others) for others in answer["alternatives"]] == [1, 1]
 
 
+@pytest.mark.slow
 def test_packs_share_their_anchor_and_translate_into_each_other(tmp_path):
     packs = []
     for name, code in ("czech", "cs"), ("livonian", "liv"):
@@ -91,6 +93,7 @@ def never_parsing(_rank):
     running._GRACE_SECONDS = running._LAST_SECONDS = 0.1
 
 
+@pytest.mark.slow
 def test_sigterm_ends_a_server_whose_request_never_returns(tmp_path):
     command, log = ["serve", SAMPLES.parent / "tests/stored/pack-1", "--port=0"], tmp_path / "log"
     with Forks(command, 1, log, never_parsing) as forks:

@@ -179,6 +179,7 @@ VALUES = strategies.recursive(
 
 @seeded
 @given(strategies.lists(strategies.tuples(strategies.sampled_from([*places(FULL)][1:]), VALUES), min_size=1))
+@pytest.mark.slow
 def test_any_value_anywhere_is_taken_or_refused_in_words(edits):
     for path, value in edits:
         try:
@@ -235,6 +236,7 @@ def test_a_path_is_found_in_either_normal_form(tmp_path):
 
 
 @pytest.mark.parametrize("command", ["check", "train"])
+@pytest.mark.slow
 def test_a_mistake_is_reported_before_torch_is_imported(tmp_path, command):
     path = write(tmp_path / "spec.json", json.dumps(LEAST | {"trainng": {}}))
     arguments = [sys.executable, "-X", "importtime", "-m", "couple", command, "--coupling", path]

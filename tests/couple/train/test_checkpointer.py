@@ -9,6 +9,8 @@ from couple.runs.run import Run
 from tests.commands import couple, events, sample, train
 from tests.couple.train.small import assert_same, checkpoints, folder, moments, spec, state, weights
 
+pytestmark = pytest.mark.slow
+
 
 def assert_average_of(run, steps):
     average = load_file(run / "averaged" / "weights.safetensors")

@@ -15,6 +15,8 @@ from couple.train.optimizer import Optimizer
 from tests import systems
 from tests.couple.train.small import assert_same, spec
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("family", ["nllb", "t5"])
 def test_a_pass_on_another_device_neither_reads_a_value_nor_fetches_a_kernel(family, monkeypatch):

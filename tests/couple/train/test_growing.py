@@ -9,6 +9,8 @@ from couple.runs.run import Run
 from tests.commands import couple, events, train
 from tests.couple.train.small import assert_same, folder, logged, spec, stored_training
 
+pytestmark = pytest.mark.slow
+
 RISING = [10.0, 20.0, 30.0, 40.0, 50.0]
 
 

@@ -22,6 +22,7 @@ def watched(tmp_path_factory):
     return run, said, heads
 
 
+@pytest.mark.slow
 def test_each_step_has_one_line_with_the_documented_keys(watched):
     lines = events(watched[0])
     assert [line["step"] for line in lines] == [1, 2, 3, 4, 5, 6]
@@ -71,6 +72,7 @@ def test_training_leaves_the_page_that_the_command_writes(watched):
     ]
 
 
+@pytest.mark.slow
 def test_a_page_that_cannot_be_written_does_not_end_the_run(tmp_path):
     run = tmp_path / "run"
     train(run, short_spec(), "--stop-after", 1)

@@ -21,6 +21,8 @@ from tests.couple.train.small import (
     weights,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 def test_a_smoothed_step_with_recomputed_layers_equals_a_plain_one(family, run):

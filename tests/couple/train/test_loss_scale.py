@@ -16,6 +16,8 @@ from tests import systems, tiny
 from tests.commands import events, sample, train
 from tests.couple.train.small import assert_same, logged, spec, state, weights
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", ["bf16", "fp16"])
 def test_mixed_precision_follows_fp32_with_fp32_weights(reference, run, name):

@@ -71,6 +71,7 @@ def whole(tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 def test_a_resume_is_exact_and_idle_matrices_stay_as_they_are(whole, run):
     train(run, SPEC, "--stop-after", 3)
     train(run, SPEC)
@@ -84,6 +85,7 @@ def test_a_resume_is_exact_and_idle_matrices_stay_as_they_are(whole, run):
         assert True in moved and False in moved
 
 
+@pytest.mark.slow
 def test_sharded_processes_follow_the_same_curve_and_resume_exactly(whole, run, tmp_path):
     sharded = SPEC | {"training": SPEC["training"] | {"sharding": True}}
     train_forked(run, sharded, 2)

@@ -75,6 +75,7 @@ def test_an_ngram_moves_as_a_row_of_its_own_would_under_adamw(models):
         ({"anchor": pretrained("nllb", train="all", vocabulary="extend")}, {}, False),
     ],
 )
+@pytest.mark.slow
 def test_a_relative_rate_follows_the_size_of_each_matrix(models, training, relative):
     """A matrix's size is the RMS of its first 16 rows, to one digit. AdamW's first step is the rate."""
     name = list(models)[-1]

@@ -20,6 +20,8 @@ from tests.couple.train.small import (
     weights,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def contents(run):
     return {path: path.read_bytes() for path in run.rglob("*") if path.is_file() and path.name != ".lock"}

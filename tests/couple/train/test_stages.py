@@ -4,6 +4,8 @@ from tests import tiny
 from tests.commands import TINY, events, sample, train
 from tests.couple.train.small import assert_same, changed, logged, rows_seen, spec, weights
 
+pytestmark = pytest.mark.slow
+
 STAGES = [
     {"share": 3, "train": {"czech": ["embeddings"]}, "lr": 0.02, "directions": ["cs:en"]},
     {"train": {"anchor": ["decoder"]}, "lr": 0.005},

@@ -9,6 +9,8 @@ import pytest
 from tests.commands import events, train
 from tests.reports import short_spec
 
+pytestmark = pytest.mark.slow
+
 BOTH = short_spec(trackers=["tensorboard", "wandb"])
 ALL_STEPS = [1, 2, 3, 4, 5, 6]
 

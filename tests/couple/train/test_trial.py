@@ -13,6 +13,8 @@ from tests import systems
 from tests.commands import events, train
 from tests.couple.train.small import assert_same, checkpoints, spec, stored_training
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def tight(monkeypatch):

@@ -12,6 +12,8 @@ from couple.translate.jobs import Hypothesis
 from tests.commands import SAMPLES, TINY, couple, events, sample, train
 from tests.couple.train.small import assert_same, folder, spec, state, train_forked
 
+pytestmark = pytest.mark.slow
+
 SPEC = spec(valid=True, valid_steps=4, keep_checkpoints=1)
 
 

@@ -16,6 +16,8 @@ from tests import tiny
 from tests.shipping import exported, lines, trained
 from tests.systems import opened
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("family", ["bart", "gpt2"])
 def test_each_row_keeps_its_own_cap_and_the_models_positions(family, tmp_path):

@@ -119,6 +119,7 @@ def test_a_product_that_the_model_writes_is_no_stand_in():
     assert translated("{0} is 2 by 3", lambda _: "X1 ist 2 x 3").texts == ["{0} ist 2 x 3"]
 
 
+@pytest.mark.slow
 def test_an_endless_sentence_with_spans_goes_in_pieces():
     asked, text = (
         [],
@@ -173,6 +174,7 @@ PLAIN = st.sampled_from(
 
 @settings(deadline=None, derandomize=True)
 @given(st.lists(PLAIN).map("".join))
+@pytest.mark.slow
 def test_a_line_without_spans_reaches_the_model_as_its_sentences(text):
     asked = []
     translated(text, str, asked=asked)
@@ -193,6 +195,7 @@ MARKED = st.recursive(
 @settings(max_examples=150, deadline=None, derandomize=True)
 @example("<b><br/>dog </b> <i>%s. The </i>", 0, False)
 @given(st.lists(MARKED, max_size=4).map(" ".join), st.integers(0, 99), st.booleans())
+@pytest.mark.slow
 def test_whatever_a_model_writes_each_span_comes_out_once_and_tags_nest(text, seed, keep_layout):
     chance = random.Random(seed)
 

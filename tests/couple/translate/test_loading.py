@@ -15,6 +15,8 @@ from tests.commands import TINY, couple
 from tests.shipping import exported, lines, trained
 from tests.systems import opened
 
+pytestmark = pytest.mark.slow
+
 STORED = Path(__file__).parents[2] / "stored" / "pack-1"
 
 

@@ -8,6 +8,8 @@ from couple.decoding.outputs import length_cap
 from tests import tiny
 from tests.commands import couple
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("family", "prompt"), [("t5", "translate English to German: "), ("marian", ""), ("bart", "")]

@@ -70,6 +70,7 @@ def test_a_full_batch_of_long_lines_takes_no_short_ones(router):
 
 
 @pytest.mark.parametrize("family", ["m2m100", "t5"])
+@pytest.mark.slow
 def test_encoding_a_batch_in_parts_changes_no_output(family, monkeypatch):
     translator, lines, found = couple.load(tiny.folder(family)), tiny.SENTENCES["en"][::8], []
     for tokens in (10**6, 64):
@@ -213,6 +214,7 @@ def test_directions_are_those_that_translate(sample_run):
 
 
 @pytest.mark.parametrize("family", ["t5", "marian", "nllb", "gpt2"])
+@pytest.mark.slow
 def test_a_model_that_has_learned_nothing_still_keeps_every_span(family):
     artifacts = [Artifact.named(tiny.folder(family))]
     translator = open_translator(artifacts, ProcessGroup.join("cpu"), [EN_DE])
@@ -221,6 +223,7 @@ def test_a_model_that_has_learned_nothing_still_keeps_every_span(family):
     assert any("lost a placeholder" in warning for warning in found.warnings)
 
 
+@pytest.mark.slow
 def test_t5_small_copies_the_stand_ins_and_writes_the_terms():
     lines = ['Hello %(name)s, <a href="?lang=en">the dog</a> has {0} new messages.']
     [found] = couple.load("google-t5/t5-small").translations(

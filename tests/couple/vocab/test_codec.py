@@ -44,6 +44,7 @@ def test_text_that_looks_like_a_control_token_stays_text(stock, family):
 
 
 @pytest.mark.parametrize("name", ["google-t5/t5-small", "distilbert/distilgpt2"])
+@pytest.mark.slow
 def test_real_tokenizers(stock, name):
     codec = Codec(stock(name))
     assert codec.encode(PLAIN) == stock(name)(PLAIN, add_special_tokens=False).input_ids
@@ -123,6 +124,7 @@ def fingerprint_of(folder):
     return Codec(AutoTokenizer.from_pretrained(folder)).fingerprint
 
 
+@pytest.mark.slow
 def test_fingerprints_follow_content_across_folders_and_processes(stock, tmp_path):
     families = ["nllb", "m2m100", "marian", "t5", "byt5"]
     folders = [shutil.copytree(tiny.folder(family), tmp_path / family) for family in families]

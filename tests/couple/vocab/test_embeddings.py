@@ -8,7 +8,7 @@ from couple.vocab.embeddings import refit
 from langbins.errors import InputError
 from tests import tiny
 
-pytestmark = pytest.mark.filterwarnings("ignore:Recommended")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Recommended")]
 every_family = pytest.mark.parametrize("family", tiny.FAMILIES)
 
 TEXTS = [*tiny.SENTENCES["en"], *tiny.SENTENCES["de"]]

@@ -8,7 +8,7 @@ from couple.vocab import Codec, Extension, Recipe
 from langbins.errors import InputError
 from tests import tiny
 
-pytestmark = pytest.mark.filterwarnings("ignore:Recommended")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Recommended")]
 
 OLD = [sentence for sentences in tiny.SENTENCES.values() for sentence in sentences]
 NEW = ["kɨma võro kɨma", "Der Hund võro ɨɨ ሰላም", "ሰላም kɨmat, võrokõ!"]

@@ -5,6 +5,8 @@ from couple.vocab import Codec
 from couple.vocab.stored import store_tokenizer, stored_tokenizer
 from tests import tiny
 
+pytestmark = pytest.mark.slow
+
 TEXTS = [*tiny.SENTENCES["cs"][:5], "“Ťuk” ☃ </s> <pad> __de__ deu_Latn >>de<< <extra_id_0> <|im_end|> 30–35"]
 
 

@@ -32,6 +32,7 @@ def assert_cut_as_before(recipe, base, tokenizer, texts):
 
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
+@pytest.mark.slow
 def test_only_what_the_texts_use_stays(stock, shipped, family):
     base = stock(family)
     before = base.get_vocab()
@@ -93,6 +94,7 @@ def test_an_id_beyond_the_vocabulary_is_refused(stock):
         Trim.learn(stock("t5"), TEXTS, [9999])
 
 
+@pytest.mark.slow
 def test_xlm_roberta_beside_an_m2m100_model(stock, shipped):
     base = stock("FacebookAI/xlm-roberta-base")
     recipe = Trim.learn(base, TEXTS, [])

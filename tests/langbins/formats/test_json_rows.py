@@ -84,6 +84,7 @@ def test_refusals(tmp_path, content, message):
         rows(write(tmp_path / "a.json", content))
 
 
+@pytest.mark.slow
 def test_one_huge_group_is_streamed(tmp_path):
     sentences = [{"en": f"{number} " + "a" * 5000, "et": "b" * 5000} for number in range(3000)]
     path = write(tmp_path / "a.json", json.dumps([{"source": "x", "sentences": sentences}]))

@@ -29,6 +29,7 @@ SAMPLES = {
     strategies.sampled_from([(), ("et",), ("en", "et")]),
     strategies.data(),
 )
+@pytest.mark.slow
 def test_a_damaged_file_gives_rows_or_an_input_error(tmp_path_factory, name, languages, data):
     content = SAMPLES[name].encode()
     start = data.draw(strategies.integers(0, len(content)))

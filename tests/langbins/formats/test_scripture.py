@@ -81,6 +81,7 @@ _VERSES = strategies.lists(
 
 @seeded
 @given(_VERSES)
+@pytest.mark.slow
 def test_the_words_come_back_as_the_reference_parser_reads_them(tmp_path_factory, verses):
     dressed = {at: " ".join(form.format(word) for form, word in verse) for at, verse in enumerate(verses, 1)}
     content = book("MRK", (1, dressed))
@@ -96,6 +97,7 @@ def test_the_words_come_back_as_the_reference_parser_reads_them(tmp_path_factory
         strategies.sampled_from([*"\\*|+ \n/-,17aõ", "\\v ", "\\c ", "\\f ", "\\f*", "\\w ", "\\p"])
     )
 )
+@pytest.mark.slow
 def test_any_text_is_cut_without_loss_and_read_or_refused(tmp_path_factory, bits):
     text = "\\id MRK\n\\c 1\n" + "".join(bits)
     assert "".join(piece.source for piece in usfm.pieces(text)) == text

@@ -18,6 +18,8 @@ from tests.systems import (
     untrained,
 )
 
+pytestmark = pytest.mark.slow
+
 SIZES = NEW | {"width": 48, "ffn": 96, "vocab_size": 400}
 LEARNING = {
     "steps": 200,

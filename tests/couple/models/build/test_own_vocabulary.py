@@ -7,6 +7,8 @@ from tests import tiny
 from tests.commands import events
 from tests.systems import NEW, TEXTS, derived, fit, logits_of, new, opened, pretrained, spec_of, untrained
 
+pytestmark = pytest.mark.slow
+
 BODIES = [name for name in tiny.FAMILIES if name not in ("gpt2", "llama")]
 
 
@@ -95,6 +97,7 @@ def test_an_identity_bridge_needs_the_anchors_width():
         ({"architecture": "bart", "ffn": 8}, (20, 1, 8)),
     ],
 )
+@pytest.mark.quick
 def test_a_new_models_sizes(sizes, expected):
     if sizes.get("architecture") == "bart":
         sizes = sizes | {"architecture": str(tiny.folder("bart"))}

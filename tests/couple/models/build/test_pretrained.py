@@ -10,6 +10,8 @@ from langbins.errors import InputError
 from tests import commands, tiny
 from tests.systems import TEXTS, batch_of, corpus, fit, logits_of, opened, pretrained, spec_of, untrained
 
+pytestmark = pytest.mark.slow
+
 SIDES = {"reads": ["en"], "writes": ["de", "liv"]}
 
 
