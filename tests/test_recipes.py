@@ -12,6 +12,8 @@ from tests import tiny
 from tests.commands import couple, events
 from tests.couple.adding.additions import SHORT, lines
 
+pytestmark = pytest.mark.slow
+
 PAGE = (Path(__file__).parents[1] / "docs/recipes.md").read_text(encoding="utf-8")
 MODELS = {"facebook/nllb-200-distilled-600M": "nllb", "Helsinki-NLP/opus-mt-en-de": "marian"}
 MODELS |= {"google-t5/t5-small": "t5", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "bert"}

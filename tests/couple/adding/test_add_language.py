@@ -10,6 +10,8 @@ from tests import tiny
 from tests.commands import SAMPLES, couple
 from tests.couple.adding.additions import add, lines, routes, spec_of, table
 
+pytestmark = pytest.mark.slow
+
 
 def test_it_trains_both_ways_and_ends_with_scores_and_the_proof(livonian):
     run, result = livonian

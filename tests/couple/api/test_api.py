@@ -68,6 +68,7 @@ def test_check_and_evaluate_return_what_json_prints(tmp_path):
     assert api.evaluate(run, files, beams=1) == json.loads(printed)
 
 
+@short.capped()
 def test_the_whole_way_from_a_thread_with_progress(tmp_path):
     told, files = [], [SAMPLES / "valid.en", SAMPLES / "valid.cs"]
 
@@ -85,7 +86,7 @@ def test_the_whole_way_from_a_thread_with_progress(tmp_path):
         lines = api.load(pack).translate(["The dog."], "en", "cs", beams=1, progress=told.append)
         return added, api.report(added), lines
 
-    with short.capped(), ThreadPoolExecutor(1) as thread:
+    with ThreadPoolExecutor(1) as thread:
         added, page, lines = thread.submit(work).result()
     assert added.finished and list(added.evaluation["directions"]) == ["en:cs"]
     assert all(old["identical"] == old["sentences"] > 0 for old in added.old_directions.values())

@@ -9,18 +9,18 @@ import transformers
 from torch.nn.functional import cross_entropy
 
 import couple
+from couple.translate import batches
 from couple.translate.engine import TorchEngine
 from couple.translate.translator import Decoding, Remarks, Translator
 from langbins.directions import Direction, Route
 from langbins.plan.bins import Example
 from langbins.store.cleaning import normalise
-from tests import tiny
+from tests import short, tiny
 from tests.commands import TINY, with_quick
 from tests.shipping import altered, exported, lines, run_snippet, trained
-from tests.short import length_cap
 from tests.systems import opened
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_outputs")]
+pytestmark = pytest.mark.slow
 
 OWN = Route("anchor", "anchor")
 EN_DE = Direction("en", "de")
@@ -45,7 +45,7 @@ class Reference:
                 (framing.encoder.source, framing.decoder.target), direction, strict=True
             )
         )
-        self.cap = length_cap(len(source), system.router.stretch(framing))
+        self.cap = batches.length_cap(len(source), system.router.stretch(framing))
         self.source, self.target = framing.source.around(source), framing.target.around(target)
         given = len(framing.target.prefix)
         batch = system.batch(route, [Example(self.source, self.target, given)])
@@ -122,6 +122,7 @@ def check(run, system, folder, format, direction, route):
 
 
 @pytest.mark.parametrize("family", with_quick(tiny.FAMILIES, "t5"))
+@short.capped()
 def test_a_fine_tuned_model_computes_the_same_in_both_libraries(family, tmp_path):
     anchor = {"from": str(tiny.folder(family)), "reads": ["en"], "writes": ["de"], "train": "lora"}
     run = trained(tmp_path / "run", {"anchor": anchor | {"lora_rank": 2} | EXTRAS.get(family, {})}, ["en:de"])
@@ -143,6 +144,7 @@ def test_derived_routes(family, tmp_path):
     check(run, system, tmp_path / "own", "transformers", Direction("cs", "fr"), Route("czech", "czech"))
 
 
+@short.capped()
 def test_bridges_fold_between_families_and_widths(tmp_path):
     marian = altered("marian", tmp_path / "marian", decoder_attention_heads=4)
     models = {

@@ -10,6 +10,8 @@ from tests.commands import train
 from tests.couple.kernels.test_layers import assert_same, build, outcome, states, tuned, with_lora
 from tests.couple.train import small
 
+pytestmark = pytest.mark.slow
+
 ADAPTED = pytest.mark.parametrize("adapted", [with_lora, copy.copy], ids=["lora", "plain"])
 FAMILIES = pytest.mark.parametrize("family", ["M2M100", "T5"])
 

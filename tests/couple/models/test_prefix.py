@@ -16,6 +16,8 @@ from tests import tiny
 from tests.prefixes import assert_as_in_transformers
 from tests.systems import TEXTS, fit, opened, pretrained, untrained
 
+pytestmark = pytest.mark.slow
+
 
 def coupled(writer, reader, order=iter):
     models = {

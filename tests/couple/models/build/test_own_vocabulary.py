@@ -3,7 +3,7 @@ import torch
 
 import couple
 from langbins.errors import InputError
-from tests import tiny
+from tests import short, tiny
 from tests.commands import events
 from tests.systems import NEW, TEXTS, derived, fit, logits_of, new, opened, pretrained, spec_of, untrained
 
@@ -17,6 +17,7 @@ def row(model, token):
 
 
 @pytest.mark.parametrize("family", BODIES)
+@short.capped()
 def test_derive_trains_on_a_body_that_is_held_once(tmp_path, family):
     models = {"anchor": pretrained(family, reads=["en"], writes=["de"]), "liv": derived("liv")}
     run = fit(tmp_path / "run", models, "en:liv liv:de")
@@ -31,7 +32,9 @@ def test_derive_trains_on_a_body_that_is_held_once(tmp_path, family):
     assert len(couple.load(run).translate(TEXTS["en"][:1], "en", "liv", beams=1)) == 1
 
 
-def test_derived_embeddings_start_from_the_bodys():
+def test_derived_embeddings_start_from_the_bodys(monkeypatch):
+    # That would then move them towards the pieces that they translate.
+    monkeypatch.setattr("couple.prepare.prepared.start_from_alignments", lambda *_: None)
     models = {"anchor": pretrained("nllb"), "liv": derived("liv", like="et")}
     anchor, added = untrained(models, "en:liv").models.values()
     assert torch.equal(row(added, "<2liv>"), row(anchor, "est_Latn"))

@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 
 import couple
 from langbins.errors import InputError
-from tests import commands, tiny
+from tests import commands, short, tiny
 from tests.systems import TEXTS, batch_of, corpus, fit, logits_of, opened, pretrained, spec_of, untrained
 
 pytestmark = pytest.mark.slow
@@ -119,6 +119,7 @@ def test_a_decoder_only_models_loss_is_on_the_target_alone(prompt):
 
 
 @pytest.mark.parametrize(("family", "train"), [("gpt2", "lora"), ("llama", "all")])
+@short.capped()
 def test_a_decoder_only_model_trains_resumes_translates_and_is_scored(tmp_path, family, train):
     spec = spec_of({"anchor": pretrained(family, train=train, lora_rank=2)}, "en:de de:en", steps=4)
     commands.train(tmp_path / "whole", spec)
