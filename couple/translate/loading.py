@@ -58,21 +58,18 @@ def open_system(
 def fold_adapters(system: System) -> None:
     """Merges adapters into their weights, which saves two matmuls in every linear map.
 
-    Where a body is shared it costs a copy, so decoders go first, which run once for every token.
+    Where a body is shared it costs a copy, so only decoders are folded, which run once for every token.
     """
     bodies = {model.config.body for model in system.models.values()}
-    decoders, encoders = [], []
+    room = _FOLDED_BYTES
     for name, model in system.models.items():
         if model.config.lora_rank and not model.config.body and name not in bodies:
             merge_adapters(model.net)
         elif model.config.body and system.router.manifest.learned(name).writes:
-            decoders.append(model.writer.stack)
-            encoders += [model.adapted_encoder] if model.adapted_encoder else []
-    room = _FOLDED_BYTES
-    for stack in decoders + encoders:
-        room -= sum(weight.nbytes for weight in stack.parameters())
-        if room >= 0:
-            merge_adapters(stack)
+            decoder = model.writer.stack
+            room -= sum(weight.nbytes for weight in decoder.parameters())
+            if room >= 0:
+                merge_adapters(decoder)
 
 
 def _require_fitting(artifact: Artifact, *, alone: bool) -> None:
