@@ -124,8 +124,9 @@ class Trainer:
         """Ends the run at a score that nothing can beat, and makes it longer while the score rises."""
         schedule, step, before = self.schedule, self.state.step, self.schedule.steps
         rows = sum(len(each.sources) for each in self.prepared.validation)
-        # Weights that start perfect have yet to learn from the new data.
-        if became_perfect and step and rows >= _CONVINCING_ROWS and schedule.ends_when_perfect:
+        # A count of steps is meant exactly, and weights that start perfect have yet to learn the new data.
+        may_end = schedule.ends_when_perfect and step and not self.prepared.spec.training.steps
+        if became_perfect and may_end and rows >= _CONVINCING_ROWS:
             schedule.end_at(step)
         elif gain >= defaults.WORTHWHILE_GAIN:
             schedule.grow(step, self.prepared.spec.training, self.prepared.steps_per_epoch)

@@ -102,13 +102,20 @@ def test_a_perfect_score_ends_the_run_until_it_is_made_longer(run, scores, monke
 
 def test_a_perfect_score_on_few_rows_does_not_end_the_run(run, scores):
     scores += [100.0] * 2
-    train(run, spec(valid=True))
+    train(run, spec(valid=True, epochs=2))
+    assert logged(run, "step")[-1] == 8
+
+
+def test_a_perfect_score_does_not_end_a_run_that_is_given_its_steps(run, scores, monkeypatch):
+    monkeypatch.setattr("couple.train.loop._CONVINCING_ROWS", 3)
+    scores += [100.0] * 2
+    train(run, spec(valid=True, steps=8))
     assert logged(run, "step")[-1] == 8
 
 
 def test_a_run_of_an_earlier_release_keeps_its_length(run, scores, monkeypatch):
     monkeypatch.setattr("couple.train.loop._CONVINCING_ROWS", 3)
-    train(run, spec(valid=True), "--stop-after", 1)
+    train(run, spec(valid=True, epochs=2), "--stop-after", 1)
 
     def earlier(raw):
         del raw["timetable"]["ends_when_perfect"]
@@ -116,5 +123,5 @@ def test_a_run_of_an_earlier_release_keeps_its_length(run, scores, monkeypatch):
 
     monkeypatch.setattr("couple.runs.state.upgraded_state", earlier)
     scores += [100.0] * 2
-    train(run, spec(valid=True))
+    train(run, spec(valid=True, epochs=2))
     assert logged(run, "step")[-1] == 8
