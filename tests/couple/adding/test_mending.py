@@ -68,6 +68,7 @@ def test_mending_can_be_turned_off(data, tmp_path):
     assert "slip" not in said.err and not (run / "inputs/mends.jsonl").exists() and trained_rows(run) == 95
 
 
+@pytest.mark.slow
 def test_clean_data_leaves_no_trace(livonian):
     assert "clean" not in spec_of(livonian[0])["data"] and "mended" not in livonian[1].err
 

@@ -47,7 +47,7 @@ def test_a_mistake_raises_input_error(tmp_path):
         (lambda: api.evaluate("run", ["a.en", 2]), "files"),
         (lambda: api.evaluate("run", "a.tsv", beams=True), "beams"),
         (lambda: api.export("run", "out", format="onnx"), "format"),
-        (lambda: api.add_language("model", language=["cs"], data="a.tsv", output="run"), "language"),
+        (lambda: api.add_language("model", language=3, data="a.tsv", output="run"), "language"),
         (lambda: api.check(SPEC, progress="yes"), "progress"),
     ],
 )

@@ -62,6 +62,7 @@ def test_names_and_numbers_that_training_never_saw_are_copied_both_ways(run):
     assert translator.translate(zulu, "zu", "en", protect=False) == english
 
 
+@pytest.mark.slow
 def test_they_are_copied_between_added_languages_also_where_one_has_few_rows(run, tmp_path):
     chance, rows = random.Random(1), ["en\tqab\tqac\tqad"]
     frames = [
