@@ -17,6 +17,8 @@ from couple.pretrained.source import Source
 from langbins.errors import InputError
 from tests import tiny
 
+pytestmark = pytest.mark.slow
+
 COMMIT = "c0" * 20
 LOADER = """
 import json, sys
@@ -102,7 +104,6 @@ def hub(tmp_path_factory):
     server.server_close()
 
 
-@pytest.mark.slow
 def test_a_download_that_broke_off_is_completed_with_a_bar(hub):
     nllb_as_published(hub.root / "nllb")
     assert "run the command again" in hub.load("nllb", broken="tokenizer.json")["error"]
@@ -142,7 +143,6 @@ def test_a_gated_or_private_model_says_how_to_log_in(hub):
     assert all("hf auth login" in message for message in (gated, private))
 
 
-@pytest.mark.slow
 def test_a_folder_of_nllb_without_its_tags_is_refused(tmp_path):
     (nllb_as_published(tmp_path / "nllb") / "tokenizer.json").unlink()
     with pytest.raises(InputError, match=r"tokenizer\.json is missing"):

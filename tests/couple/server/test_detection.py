@@ -28,6 +28,7 @@ def test_languages_that_no_stock_identifier_knows(small_languages):
         assert share(detector, synthetic("test", language), language) >= 0.9, language
 
 
+@pytest.mark.slow
 def test_languages_of_one_vocabulary_are_told_apart_without_english(small_languages):
     detector = Detector(small_languages, Languages([Direction("yi", "zgh"), Direction("zgh", "yi")]))
     for language in "yi", "zgh":
