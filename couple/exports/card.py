@@ -256,7 +256,7 @@ def _named(codes: Iterable[str]) -> str:
 def _score_row(score: Score) -> list[object]:
     scores = _figure(score.bleu), _figure(score.chrf)
     counts = share(score.names), share(score.numbers), "-" if score.loops is None else score.loops
-    return [score.direction, _plain(score.corpus), score.rows, score.beams, *scores, *counts]
+    return [_plain(score.label), _plain(score.corpus), score.rows, score.beams, *scores, *counts]
 
 
 def _figure(value: float | None) -> str:

@@ -1,7 +1,7 @@
 """The scores that a model card states, which are those of the exported weights."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,12 @@ class Score:
     names: Kept | None
     numbers: Kept | None
     loops: int | None
+    # True if the direction takes another route by default, as one that trained a reader's bridge does.
+    is_aside: bool = False
+
+    @property
+    def label(self) -> str:
+        return _label(self.direction, self.route if self.is_aside else None)
 
 
 def scores_of(artifact: Artifact, router: Router) -> list[Score]:
@@ -48,21 +54,36 @@ def scores_of(artifact: Artifact, router: Router) -> list[Score]:
     ]
     tested = {(one.direction, one.route) for one in evaluated}
     others = [one for one in _validated(artifact, router) if (one.direction, one.route) not in tested]
-    return evaluated + others
+    aside = _routes_aside(artifact)
+    return [replace(one, is_aside=aside.get(one.direction) == one.route) for one in evaluated + others]
 
 
 def verdicts_of(artifact: Artifact) -> dict[str, str]:
     """Returns "not usable yet" for each direction that scored below copying its input."""
-    scores = [(one.direction, one.chrf, one.copy_chrf) for one in recorded_scores(artifact)]
-    tested = {direction for direction, _, _ in scores}
+    aside = _routes_aside(artifact)
+    scores = [
+        (one.direction, one.route if aside.get(one.direction) == one.route else None, one.chrf, one.copy_chrf)
+        for one in recorded_scores(artifact)
+    ]
+    tested = {direction for direction, *_ in scores}
     for direction, result in _validation(artifact).get("directions", {}).items():
         if direction not in tested and not Direction(*direction.split(":")).denoising:
-            scores.append((direction, result["chrf++"], result.get("copy_chrf++")))
+            scores.append((direction, aside.get(direction), result["chrf++"], result.get("copy_chrf++")))
     return {
         direction: verdict
-        for direction, chrf, copied in scores
-        for verdict in below_copying(direction, chrf, copied or 0)
+        for direction, route, chrf, copied in scores
+        for verdict in below_copying(_label(direction, route), chrf, copied or 0)
     }
+
+
+def _label(direction: str, route: str | None) -> str:
+    return f"{direction} on {route}" if route else direction
+
+
+def _routes_aside(artifact: Artifact) -> dict[str, str]:
+    """Returns the directions that were validated on another route than their usual one, with that route."""
+    results = _validation(artifact).get("directions", {})
+    return {direction: result["route"] for direction, result in results.items() if "route" in result}
 
 
 def _validation_names(artifact: Artifact) -> set[str]:
@@ -90,7 +111,7 @@ def _validated(artifact: Artifact, router: Router) -> list[Score]:
     signatures = {"chrf++": score(["a"], ["a"], "en").signatures["chrf++"]}
     scores = []
     for text, result in _validation(artifact).get("directions", {}).items():
-        route = str(router.route_for(Direction(*text.split(":"))))
+        route = result.get("route") or str(router.route_for(Direction(*text.split(":"))))
         rows, chrf = result["rows"], result["chrf++"]
         counts = map(result.get, ("names", "numbers", "loops"))
         scores.append(Score(text, route, "validation", rows, 1, None, chrf, signatures, True, *counts))
