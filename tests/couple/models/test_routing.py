@@ -65,7 +65,7 @@ def test_an_encoder_can_only_ask_for_the_targets_that_it_was_trained_on(tmp_path
     assert (status_of(system, "liv:de"), status_of(system, "liv:fr")) == ("trained", "unavailable")
     assert source_text(system, "liv:de") != source_text(system, "liv:fr")
     with pytest.raises(InputError, match=r'never learned to ask for fr\. Train on a corpus with "translate"'):
-        couple.load(run).translate(["a"], "liv", "fr")
+        couple.load(run).translate(["a"], "liv", "fr", route="liv:anchor")
 
 
 def test_a_prompted_encoder_asks_for_its_first_language_unless_the_decoder_listens():
