@@ -72,9 +72,7 @@ class ReaderRecipe(Recipe):
 
     def spec(self) -> Spec:
         self._require_possible()
-        trained, name = [*self.directions, *self.taught], "reader"
-        while name in self.base.models:
-            name += "-2"
+        trained, name = [*self.directions, *self.taught], self._name
         reads = list(dict.fromkeys([*self.untrained, *(one.source for one in trained)]))
         reader = ModelSpec(reads=reads, writes=[], train="none").with_values(from_=self.addition.reader)
         models = self.base.models | {name: reader}
@@ -120,6 +118,13 @@ class ReaderRecipe(Recipe):
             )
         for name in self.unused:
             warn(f"{name} is not used, since it holds none of these directions.")
+
+    @property
+    def _name(self) -> str:
+        name = "reader"
+        while name in self.base.models:
+            name += "-2"
+        return name
 
     @property
     def _is_unnamed(self) -> bool:
@@ -198,7 +203,8 @@ class ReaderRecipe(Recipe):
                 f"--reader trains only a bridge, so it takes no {' or '.join(given)}. Give all text as "
                 "--data, and another length as --set training.epochs=N."
             )
-        place = addition.reader or ""
+        locations = addition.model.locations
+        place = locations.get(self._name) or locations.get(addition.reader or "") or addition.reader or ""
         if Artifact.named(place).kind != "model":
             raise InputError(
                 f"--reader takes a published model or its folder, and {addition.reader} is a run."

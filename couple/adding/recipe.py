@@ -148,6 +148,10 @@ class Recipe:
     def _require_possible(self) -> None:
         addition, base = self.addition, self.base
         if not base.has_encoder and (self.method.freezes or len(base.models) > 1):
+            if self._has_reader:
+                raise InputError(
+                    f"{addition.model.name} reads {addition.named} already. {self._how_to_improve}"
+                )
             tuning = "" if len(base.models) > 1 else ", or use --method lora or --method finetune"
             raise InputError(
                 f"{addition.model.name} is decoder-only, so it has no encoder for a derived or a new model. "
@@ -192,9 +196,23 @@ class Recipe:
     def _how_to_improve(self) -> str:
         if self.previous:
             return "To improve it, leave out --method."
+        if self._has_reader:
+            return "To improve it, repeat the command with --reader, with all the data and a new --output."
         if len(self.base.models) > 1:
             return "To improve it, give that run's anchor itself as MODEL, with --method lora."
         return "To improve it, use --method lora."
+
+    @cached_property
+    def _has_reader(self) -> bool:
+        """True if each of the languages is read, not by the anchor, but by a model that writes nothing."""
+        if self.previous or len(self.base.models) == 1:
+            return False
+        controls = (model.control for model in self.addition.model.manifest().models.values())
+        read = [code for control in controls if not control.writes for code in control.reads]
+        return all(
+            best_match(code, read) and not best_match(code, self.base.anchor_reads or [])
+            for code in self.addition.languages
+        )
 
     @cached_property
     def _own(self) -> dict[str, str]:

@@ -81,6 +81,8 @@ def finished_result(addition: Addition, run: Run, store: Store, group: ProcessGr
     old, verdict = group.on_first(
         lambda: _compare_old(addition.model, trained, tables, changed, alone, subject)
     )
+    if route:
+        verdict += f" The scores are those of the route {route}."
     if addition.reader and not changed:
         verdict += f" No validation row has tested {addition.named}: score it with `couple evaluate`."
     if is_unbeaten:
@@ -242,7 +244,11 @@ def _old_directions(
 def _outputs(
     translator: Translator, directions: Sequence[Direction], texts: Mapping[str, list[str]]
 ) -> dict[Direction, list[str]]:
-    requests = [Request(texts[one.source], translator.framing(one), Remarks()) for one in directions]
+    router = translator.router
+    requests = [
+        Request(texts[one.source], router.framing(one, router.available_route(one)), Remarks())
+        for one in directions
+    ]
     return dict(
         zip(directions, translator.run_together(requests, Decoding(beams=1, mend=False)), strict=True)
     )

@@ -84,7 +84,8 @@ def _models(prepared: Prepared) -> Iterator[str]:
             )
         if name not in trained:
             yield from _ignored(own, place, ["lr"], "the model is frozen")
-        if name not in trained | routed:
+        # A reader's defaults turn every other model's dropout off.
+        if name not in trained | routed and own.dropout:
             yield from _ignored(own, place, ["dropout"], "the model is on no trained route")
         if model.config.lora_rank != own.lora_rank:
             yield from _ignored(own, place, ["lora_rank"], "the model gets no new adapters")

@@ -157,7 +157,8 @@ class Router:
                 if skill.startswith("ask"):
                     return (
                         f'"{route.decoder}" is told its target on the source side, and "{name}" never '
-                        f'learned to {skill}. Train on a corpus with "translate" for that language.'
+                        f'learned to {skill}. Train on a corpus with "translate" for that language, as '
+                        "`couple add-language --teach` does."
                     )
                 what = f"to {skill}" if " " in skill else f"on its {skill} bridge"
                 return f'"{name}" was never trained {what}. Train it on a direction that does.'

@@ -1,5 +1,7 @@
 """`add-language --reader`."""
 
+import shutil
+
 import pytest
 
 import couple
@@ -9,6 +11,7 @@ from tests.commands import events
 from tests.couple.adding.additions import add, lines, routes, spec_of, table
 
 pytestmark = pytest.mark.slow
+ONE = "--stop-after", 1
 
 
 def add_reader(model, run, *arguments, language="cs,pl", reader="xlmr", status=0):
@@ -32,6 +35,20 @@ def test_the_data_need_not_hold_the_languages_and_the_same_command_resumes(tmp_p
     assert statuses(run, "cs:de", "pl:de", "en:de") == ["zero-shot", "zero-shot", "pretrained"]
     again = add_reader(run, tmp_path / "again", "--data", data, status=2)
     assert "reads cs, pl already" in again.err
+
+    # en:de still takes the anchor's route, so a card must not give it the reader's score.
+    assert "The scores are those of the route reader:anchor." in done.out
+    couple.export(run, tmp_path / "pack", format="pack")
+    assert "| en:de on reader:anchor |" in (tmp_path / "pack/README.md").read_text(encoding="utf-8")
+    shutil.rmtree(run / "evaluations")
+    couple.export(run, tmp_path / "own", format="transformers", route="anchor:anchor")
+    assert "| en:de" not in (tmp_path / "own/README.md").read_text(encoding="utf-8")
+
+    pairs = table(tmp_path / "czech.tsv", cs="cs", de="de")
+    assert "repeat the command with --reader" in add(run, "cs", tmp_path / "more", "--data", pairs, *ONE).err
+    place = f"reader-2={tiny.folder('bert')}"
+    second = add(run, "sk", tmp_path / "sk", "--data", data, "--reader", "a/b", "--model", place, *ONE)
+    assert "dropout is ignored" not in second.err
 
 
 @pytest.mark.parametrize("reader", ["bert", "nllb"])
