@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from couple import InputError, load
+from couple.models.routing import Router
 from couple.versions import BEYOND_BUNDLES
 from langbins.directions import Direction
 from tests import tiny
@@ -79,6 +80,23 @@ def test_a_bundle_of_one_route_opens_together_with_an_export(sample_run, tmp_pat
     assert {Direction("cs", "en"), Direction("en", "cs")} <= set(load(first, second).directions())
     [czech] = load(first, second).translate(lines("en", 1), "en", "cs")
     assert [czech] == load(second).translate(lines("en", 1), "en", "cs")
+
+
+def test_it_goes_through_a_pivot_as_two_translations_do(bundle):
+    texts, plain = [*lines("cs", 6), "Pes {name} spí."], load(bundle)
+    twice = plain.translate(plain.translate(texts, "cs", "en"), "en", "de")
+    found = load(bundle, pivot="en").translations(texts, "cs", "de")
+    assert [each.text for each in found] == twice != plain.translate(texts, "cs", "de")
+    assert {each.via for each in found} == {"en"} and "{name}" in twice[-1]
+
+
+def test_a_bundle_of_one_direction_holds_both_legs_of_its_pivot(bundle, sample_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(Router, "anchor_is_tied", lambda _: False)
+    small = exported(sample_run, tmp_path / "small", "bundle", "--from", "cs", "--to", "de")
+    assert len(list(small.glob("routes/*"))) == 2 and "go through English" in card(small)
+    result = couple("translate", small, "--from", "cs", "--to", "de", stdin="\n".join(lines("cs")))
+    assert "cs:de goes through English" in result.err
+    assert result.out.splitlines() == load(bundle, pivot="en").translate(lines("cs"), "cs", "de")
 
 
 def test_damaged_weights_are_found_when_their_route_is_used(bundle, tmp_path):
