@@ -238,7 +238,10 @@ class Recipe:
         if self.improved:
             return self.improved.obstacle(direction, into)
         if self._had(self._own[direction.target if into else direction.source], into):
-            return f"the model has this direction already. {self._how_to_improve}"
+            other, remedy = direction.source if into else direction.target, self._how_to_improve
+            if not self.previous and Previous.of(self.addition.model, [other]):
+                remedy = "To improve it, give its added language as --language."
+            return f"the model has this direction already. {remedy}"
         return None
 
     def _had(self, language: str, into: bool) -> bool:

@@ -17,6 +17,7 @@ from couple.adding.options import Addition, Effort
 from couple.adding.plan import write_spec
 from couple.api.arguments import as_corpora, as_languages
 from couple.prepare.corpora import open_store
+from couple.progress import reporting_to
 from couple.runs.artifact import Artifact
 from couple.runs.run import Run
 from couple.spec.loading import load_spec
@@ -211,6 +212,15 @@ def test_improving_keeps_every_direction_though_the_same_file_is_given_again(fam
     )
     assert trained(spec) == trained(old) and now == pytest.approx(before, abs=0.03)
     assert (tmp_path / "run/inputs/valid.jsonl").read_bytes() == (run / "inputs/valid.jsonl").read_bytes()
+
+
+def test_the_way_back_keeps_the_held_out_rows_and_says_how_to_improve_the_way_there(family, tmp_path, capsys):
+    run, data, _ = family
+    with reporting_to(None, aloud=True):
+        [spec] = planned(tmp_path / "run", run, "en", data)
+    assert trained(spec) == ["liv:en", "vot:en", "vro:en"]
+    assert (tmp_path / "run/inputs/valid.jsonl").read_bytes() == (run / "inputs/valid.jsonl").read_bytes()
+    assert "give its added language as --language" in " ".join(capsys.readouterr().err.split())
 
 
 def test_a_further_language_leaves_the_family_as_it_was(family, tmp_path):
