@@ -167,11 +167,13 @@ class Artifact:
 
     def as_base(self) -> "Artifact":
         """Returns it as a model to build on, as which a transformers export counts as a plain model."""
-        return replace(self, kind="model") if self.export and self.export.format == "transformers" else self
+        self._require_unconverted()
+        return replace(self, kind="model") if self.export else self
 
     def state(self) -> "SystemState":
         from couple.models.restore import SystemState, relocated
 
+        self._require_unconverted()
         if not (self.folder / WEIGHTS).exists():
             raise InputError(
                 f"{self.folder} has no {WEIGHTS}. Give a run, one of its checkpoints, or a pack."
@@ -199,6 +201,13 @@ class Artifact:
     def weights_key(self) -> str:
         """A key that differs between any two artifacts that could translate differently."""
         return digest(list(self.checksums().items()))
+
+    def _require_unconverted(self) -> None:
+        if self.is_converted:
+            raise InputError(
+                f"{self.name} was converted for CTranslate2, so it only translates. "
+                "Give the run that it was made from, or a pack of that."
+            )
 
     def _no_run(self) -> InputError:
         return InputError(

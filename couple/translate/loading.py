@@ -119,7 +119,8 @@ def _open_plain(name: str, named: Sequence[Direction], offered: Sequence[Directi
         sides.append([*own, *added])
     if not all(sides):
         raise InputError(
-            f"{name} does not say which languages it serves. Use `couple translate` with --from and --to."
+            f"{name} does not say which languages it serves. Give it alone to `couple translate`, "
+            "with --from and --to."
         )
     # A family without a prompt was not trained with one, however many languages it is asked for.
     model = ModelSpec.model_validate({"from": name, "prompt": None if family.prompt else ""})

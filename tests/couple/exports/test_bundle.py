@@ -15,7 +15,7 @@ from couple.models.routing import Router
 from couple.versions import BEYOND_BUNDLES
 from langbins.directions import Direction
 from tests import tiny
-from tests.commands import TINY, couple
+from tests.commands import SAMPLES, TINY, couple
 from tests.shipping import card, exported, lines, run_snippet, trained
 
 pytestmark = pytest.mark.slow
@@ -97,6 +97,13 @@ def test_a_bundle_of_one_direction_holds_both_legs_of_its_pivot(bundle, sample_r
     result = couple("translate", small, "--from", "cs", "--to", "de", stdin="\n".join(lines("cs")))
     assert "cs:de goes through English" in result.err
     assert result.out.splitlines() == load(bundle, pivot="en").translate(lines("cs"), "cs", "de")
+
+
+def test_it_is_refused_as_a_start_before_anything_is_written(bundle, tmp_path):
+    adding = ["add-language", bundle, "--language=cs", "--data", SAMPLES / "train.en", SAMPLES / "train.cs"]
+    for command in (adding, ["export", bundle]):
+        assert "so it only translates" in couple(*command, "--output", tmp_path / "new", status=2).err
+    assert not (tmp_path / "new").exists()
 
 
 def test_damaged_weights_are_found_when_their_route_is_used(bundle, tmp_path):
