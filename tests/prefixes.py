@@ -42,8 +42,9 @@ def assert_as_in_transformers(system, net):
 
     outputs = TorchEngine(system).generate(framing, sources, [4] * len(ROWS), beams=2)
     for prompt, output in zip(prompts, outputs, strict=True):
-        labels = torch.tensor([*output.ids, *ends[: not output.cut]])
-        score = -cross_entropy(plain_logits(net, prompt, labels), labels)
+        # An output ends with the likeliest of the end tokens.
+        endings = (torch.tensor([*output.ids, *[end] * (not output.cut)]) for end in ends)
+        score = max(-cross_entropy(plain_logits(net, prompt, labels), labels) for labels in endings)
         assert abs(output.score - score) < 1e-3 and output.others
         if net.config.model_type != "rwkv":  # `generate` cannot reorder its state
             options = {"num_beams": 2, "max_new_tokens": 4, "do_sample": False, "eos_token_id": ends}

@@ -72,15 +72,17 @@ def _models(prepared: Prepared) -> Iterator[str]:
     routed = {name for bin_ in prepared.bins for name in bin_.route}
     for name, model in prepared.system.models.items():
         own, place = prepared.spec.models[name], f"models.{name}."
-        if name in trained - routed:
-            yield (
-                f'"{name}" is on no trained route, so it learns nothing. The first model that has a language '
-                'serves it: restrict the "languages" of those before it, or add data.routes.'
-            )
-        if name not in trained | routed and _is_shadowed(prepared, name):
+        # Fresh bridges count as trained even under "none".
+        is_frozen = name not in trained or own.train == "none"
+        if is_frozen and name not in routed and _is_shadowed(prepared, name):
             yield (
                 f'No direction uses "{name}" unless --route names it, since earlier models serve all its '
                 'languages. Restrict their "languages", or leave it out.'
+            )
+        elif name in trained - routed:
+            yield (
+                f'"{name}" is on no trained route, so it learns nothing. The first model that has a language '
+                'serves it: restrict the "languages" of those before it, or add data.routes.'
             )
         if name not in trained:
             yield from _ignored(own, place, ["lr"], "the model is frozen")

@@ -198,11 +198,12 @@ def test_warnings_are_said_again_with_kept_translations(run, tmp_path, decoded):
     path = write(
         tmp_path / "test.tsv", ["cs\tde", f"{TEXT['cs'][0]} ɮ\t{TEXT['de'][0]}", f"{TEXT['cs'][1]}\t"]
     )
-    for _ in range(2):
+    for is_first in (True, False):
+        decoded.clear()
         warnings = couple("evaluate", run, path, "--directions", "cs:de").err
         assert "does not know (1): ɮ" in warnings
         assert "lack one side are not scored (1)" in warnings
-    assert len(decoded) == 1
+        assert bool(decoded) == is_first
 
 
 def test_recorded_scores_are_those_of_the_present_weights(run, files):

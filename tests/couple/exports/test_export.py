@@ -261,7 +261,7 @@ def test_an_export_of_one_route_says_what_it_cannot_do(exports, tmp_path):
 
     assert "only the route czech:anchor, which does not read de" in error(exports["int8"], "--from", "de")
     assert "refers to no model" in error(exports["int8"], "--from", "cs", "--model", "anchor=x")
-    assert "Give a run" in couple("export", exports["int8"], "--output", tmp_path, status=2).err
+    assert "Give the run" in couple("export", exports["int8"], "--output", tmp_path, status=2).err
 
 
 @pytest.mark.parametrize(
