@@ -6,7 +6,7 @@ import torch
 from couple.models.build.system import plain_system
 from couple.spec.schema import ModelSpec
 from tests import tiny
-from tests.commands import sample
+from tests.commands import TINY, sample
 from tests.couple.train import faults, small
 from tests.couple.train.small import assert_close, assert_same, train_forked, weights
 from tests.systems import logits_of, opened, prepared
@@ -49,6 +49,20 @@ def test_one_loss_for_any_word_budget_and_with_sharding(tmp_path):
     train_forked(tmp_path / "one", spec({"dropout": 0}, tokens_per_sub_batch=4096), 1)
     train_forked(tmp_path / "two", spec({"dropout": 0}, sharding=True), 2)
     assert_close(tmp_path / "two", tmp_path / "one")
+
+
+def test_idle_means_untouched(tmp_path):
+    two = spec(routes_per_step=1, weight_decay=0.5, save_steps=1, keep_checkpoints=4)
+    two["models"]["other"] = {"new": TINY, "languages": ["sk"]}
+    files = sample("train", "cs", "de")["files"]
+    two["data"]["train"].append({"files": {"sk": files["cs"], "de": files["de"]}, "limit": 24})
+    two["data"]["directions"] = ["en:de", "sk:de"]
+    train_forked(run := tmp_path / "run", two, 2)
+    encoders = [route.partition(":")[0] for [route] in small.logged(run, "routes")]
+    assert set(encoders[1:]) == {"reader", "other"}
+    for step, encoder in enumerate(encoders[1:], 2):
+        changed = small.changed(weights(run, step - 1), weights(run, step))
+        assert {name.partition(".")[0] for name in changed} == {encoder}
 
 
 def test_seeded_by_position_the_start_ignores_the_thread_count():

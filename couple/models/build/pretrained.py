@@ -93,7 +93,8 @@ def tag_like(context: BuildContext, tokenizer: Any, tags: Mapping[str, str], lik
     if like and tags:
         if not (found := best_match(like, tags)):
             raise context.error(
-                f'"like" must be a language that the underlying model has a tag for, not "{like}".'
+                f'"like" must be an added language, or one that the underlying model has a tag for, '
+                f'not "{like}".'
                 f"{_near(like, tags)}"
             )
         return [tokenizer.convert_tokens_to_ids(tags[found])]
