@@ -136,7 +136,7 @@ def test_a_wrong_like_and_a_small_disk_are_reported_before_any_weights_load(
         models = {"anchor": systems.pretrained("nllb"), "liv": systems.derived("liv", like=like)}
         systems.fit(tmp_path / "run", models, "en:liv")
 
-    with pytest.raises(couple.InputError, match='"like" must be a language'):
+    with pytest.raises(couple.InputError, match='"like" must be an added language'):
         fit("vro")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=50_000))
     with pytest.raises(couple.InputError, match=r"A checkpoint takes about .* Make room"):
