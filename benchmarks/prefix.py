@@ -1,7 +1,7 @@
 """A multilingual encoder reads for a language model: python -m benchmarks.prefix --data MULTI30K"""
 
 from benchmarks.arms import Arm, parser, report
-from benchmarks.readers import MINILM, first_lines
+from benchmarks.readers import MINILM, as_table
 
 WRITER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -25,8 +25,8 @@ def main() -> None:
         "--processes",
         options.processes,
     ]
-    command += ["--data", *first_lines(*folders, "train", ["de", "en"], options.pairs)]
-    command += ["--valid", *first_lines(*folders, "val", ["de", "en"], options.valid_rows)]
+    command += ["--data", as_table(*folders, "train", "en", options.pairs)]
+    command += ["--valid", as_table(*folders, "val", "en", options.valid_rows)]
     arm = Arm(options.work / "prefix/run").command(*command, settings=options.set)
     for language in options.score:
         files = (options.data / f"{options.split}.{code}" for code in (language, "en"))
