@@ -1,5 +1,6 @@
 """Translation directions, encoder-decoder routes, and patterns such as `en:*` that match directions."""
 
+from collections.abc import Iterable
 from itertools import permutations
 from typing import NamedTuple
 
@@ -51,3 +52,8 @@ def matches(pattern: str, direction: Direction) -> bool:
 
 def _broader(side: str, code: str) -> bool:
     return "-" not in side and best_match(code, [side]) is not None
+
+
+def listed(items: Iterable[Direction | Route]) -> str:
+    """Returns directions or routes as a message lists them."""
+    return ", ".join(map(str, items))

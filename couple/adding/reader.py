@@ -16,7 +16,7 @@ from couple.pretrained.files import ModelFiles
 from couple.pretrained.source import Source
 from couple.runs.artifact import Artifact
 from couple.spec.schema import FORMAT_VERSION, CorpusSpec, Data, ModelSpec, Spec, Training
-from langbins.directions import Direction
+from langbins.directions import Direction, listed
 from langbins.errors import InputError
 from langbins.languages import best_match, english_name
 from langbins.table import Table
@@ -108,12 +108,12 @@ class ReaderRecipe(Recipe):
             if self._adapts_writer
             else "Only the bridge between them trains"
         )
-        say(f"{parts}, on {_listed(trained)}.")
+        say(f"{parts}, on {listed(trained)}.")
         if self.taught:
-            say(f"{addition.model.name} makes the translations for {_listed(self.taught)}.")
+            say(f"{addition.model.name} makes the translations for {listed(self.taught)}.")
         if untested := [one for one in self.served if one not in trained]:
             say(
-                f"Zero-shot, since no pair trains them: {_listed(untested)}. They work only if the reader "
+                f"Zero-shot, since no pair trains them: {listed(untested)}. They work only if the reader "
                 "was pretrained on their source language."
             )
         for name in self.unused:
@@ -248,7 +248,3 @@ def _writer(model: Artifact, language: str) -> str:
         return "anchor"
     manifest = model.manifest()
     return next(name for name in manifest.models if best_match(language, manifest.learned(name).writes))
-
-
-def _listed(directions: list[Direction]) -> str:
-    return ", ".join(map(str, directions))

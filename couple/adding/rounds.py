@@ -20,7 +20,7 @@ from couple.runs.run import Run
 from couple.spec import defaults
 from couple.spec.schema import FORMAT_VERSION, CorpusSpec, Derive, ModelSpec, Spec
 from langbins.corpus import Corpus
-from langbins.directions import Direction
+from langbins.directions import Direction, listed
 from langbins.errors import InputError
 from langbins.languages import best_match, english_name
 from langbins.store import Store
@@ -109,7 +109,7 @@ class Rounds:
             if not into:
                 raise InputError(
                     f"{table.name} holds {english_name(language)}, and back-translation helps only a "
-                    f"direction into that language. This run trains {_listed(self.recipe.directions)}: "
+                    f"direction into that language. This run trains {listed(self.recipe.directions)}: "
                     "leave the file out."
                 )
             found.append(max(into, key=lambda one: (one.source not in family, self._real_text([one]))))
@@ -131,7 +131,7 @@ class Rounds:
             _without_stages(self.spec.with_values(models=models, data=data)),
             round_folder(self.run, 0),
         )
-        rounds = [self._round(first, f"the way back, {_listed(back)}", spec, back, usual.way_back_length)]
+        rounds = [self._round(first, f"the way back, {listed(back)}", spec, back, usual.way_back_length)]
         # Only text in the other language too gives the way back something new to learn from.
         if self.recipe.addition.effort is Effort.best and set(self._helped) == set(back):
             spec = self._with_made(_going_on(spec, first), str(first))
@@ -296,7 +296,3 @@ def _going_on(spec: Spec, folder: Path) -> Spec:
 
 def _without_stages(spec: Spec) -> Spec:
     return spec.with_values(training=spec.training.with_values(stages=[]))
-
-
-def _listed(directions: Sequence[Direction]) -> str:
-    return ", ".join(map(str, directions))

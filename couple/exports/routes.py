@@ -1,6 +1,5 @@
 """Which route to export, what it translates, and what it needs of its run. None of this needs weights."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, product
 
@@ -8,7 +7,7 @@ from couple.console import warn
 from couple.models.config import Manifest
 from couple.models.restore import SystemState, carry_over
 from couple.models.routing import Router
-from langbins.directions import Direction, Route
+from langbins.directions import Direction, Route, listed
 from langbins.errors import InputError
 from langbins.languages import best_match
 
@@ -53,7 +52,7 @@ def required_offer(router: Router, route: Route, wanted: Direction | None = None
         return found
     raise InputError(
         f"The route {route} translates nothing, since a part of it was never trained or cannot be coupled. "
-        f"The trained routes are: {_listed(trained_routes(router))}."
+        f"The trained routes are: {listed(trained_routes(router))}."
     )
 
 
@@ -69,7 +68,7 @@ def chosen_direction(router: Router, source: str | None, target: str | None) -> 
     trained = [one for one in _translating(router) if best_match(source or target or "", [one[not source]])]
     if len(trained) != 1:
         raise InputError(
-            f"Give both --from and --to. The trained directions are: {_listed(_translating(router))}."
+            f"Give both --from and --to. The trained directions are: {listed(_translating(router))}."
         )
     return trained[0]
 
@@ -82,14 +81,14 @@ def usual_route(router: Router, format: str) -> Route:
     if len(routes) < 2:
         return routes[0] if routes else own
     if own in routes:
-        others = _listed(route for route in routes if route != own)
+        others = listed(route for route in routes if route != own)
         warn(f"A {format} export holds one route: {own}. It leaves out {others}; --route picks another.")
         return own
     if not (held := [route for route in routes if not _obstacle(router, route, format)]):
         return routes[0]  # Its refusal names the formats that can hold it.
     ways = [f"--from {one.source} --to {one.target}" for one, own in translating.items() if own[0] in held]
     raise InputError(
-        f"A {format} export holds one route. Give --route with one of: {_listed(held)}. "
+        f"A {format} export holds one route. Give --route with one of: {listed(held)}. "
         f"Or name the direction, as in {' or '.join(ways[:2])}. --format bundle holds them all."
     )
 
@@ -144,7 +143,3 @@ def narrowed(saved: SystemState, route: Route) -> SystemState:
     carry_over(saved.manifest, {name: name for name in manifest.models}, manifest)
     tensors = {name: tensor for name, tensor in saved.tensors.items() if name.partition(".")[0] in needed}
     return SystemState(saved.folder, manifest, tensors)
-
-
-def _listed(routes: Iterable[Route | Direction]) -> str:
-    return ", ".join(map(str, routes))
