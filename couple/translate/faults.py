@@ -10,7 +10,7 @@ from typing import NamedTuple
 from couple.console import listed_characters, warn
 from couple.text.loops import loops, repeats
 from couple.text.numbers import added_numbers, lost_numbers
-from couple.text.tokens import Token, render
+from couple.text.tokens import Token, render, without
 from couple.translate.jobs import Hypothesis
 from langbins.directions import Direction
 
@@ -72,10 +72,10 @@ def faults_of(hypothesis: Hypothesis) -> Iterator[Fault]:
 def compare(
     source: Sequence[Token], output: Sequence[Token], direction: Direction, given: str
 ) -> Iterator[Fault]:
-    """The faults that show in the two texts, which come without their spans.
-
-    `given` is what a glossary asks the output to have.
-    """
+    """The faults that show in the two texts. `given` is what a glossary asks the output to have."""
+    # The words on both sides of a placeholder are not in a row.
+    is_loop = loops(render(output)) and not repeats(render(source))
+    source, output = without(source, spans=True), without(output, spans=True)
     before, after = ([each.text.casefold() for each in side if each.is_word] for side in (source, output))
     if before and not after:
         yield Fault(FaultKind.EMPTY)
@@ -83,9 +83,9 @@ def compare(
     may_copy = direction.denoising or given
     if before == after and not may_copy and sum(not word.isdigit() for word in before) >= _COPIED_WORDS:
         yield Fault(FaultKind.COPY)
-    read, written = render(source), render(output)
-    if loops(written) and not repeats(read):
+    if is_loop:
         yield Fault(FaultKind.LOOP)
+    read, written = render(source), render(output)
     yield from (Fault(FaultKind.NUMBER, number) for number in lost_numbers(read, written, direction.target))
     for number in added_numbers(f"{read}\n\n{given}", written, direction.source):
         yield Fault(FaultKind.INVENTED, number)

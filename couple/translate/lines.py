@@ -149,12 +149,13 @@ class LineTranslator:
         candidates = [each._replace(tokens=_capitalised(each.tokens, words, terms)) for each in candidates]
         hints = {phrase: self._hint(phrase, found) for phrase, found in zip(phrases, answers, strict=True)}
 
-        source, given = without(words, spans=True), " ".join(term.target for term in terms)
-        read = render(source)
+        read, given = render(without(words, spans=True)), " ".join(term.target for term in terms)
 
         def compared(candidate: Candidate) -> list[Fault]:
-            output = without(candidate.tokens, spans=True)
-            return [*faults_of(candidate.hypothesis), *compare(source, output, self.direction, given)]
+            return [
+                *faults_of(candidate.hypothesis),
+                *compare(words, candidate.tokens, self.direction, given),
+            ]
 
         best, *as_good = (each for each in candidates if _rank(each, terms) == _rank(candidates[0], terms))
         found = compared(best)

@@ -9,16 +9,18 @@ import regex
 from couple.decoding.constraint import Constraint
 from couple.text.numbers import written_numbers
 from couple.text.spans import Kind, Span
-from couple.text.tokens import Token
+from couple.text.tokens import Token, tokenize
 from couple.translate.faults import Fault, FaultKind
 from couple.translate.jobs import Job, constrained
 
 # For each try, the length of the n-grams that a looping sentence may not repeat. Sound sentences repeat many
 # a pair of tokens, so that is the last resort. The second try also mends a fault that the first brought.
 _UNREPEATED = (3, 2)
-MENDED = (FaultKind.LOOP, FaultKind.NUMBER, FaultKind.INVENTED)
+_OF_NUMBERS = (FaultKind.NUMBER, FaultKind.INVENTED)
+MENDED = (FaultKind.LOOP, *_OF_NUMBERS)
 # The worst first. A mended translation must not be empty or lose a glossary term.
 _RANKED = (FaultKind.EMPTY, FaultKind.TERM, *MENDED, FaultKind.NAME)
+_BEFORE_WORDS = regex.compile(r"(?<=\d)(?=-\p{Ll}\D*$)")
 
 
 class _Attempt(Protocol):
@@ -40,24 +42,22 @@ def mended(
 ) -> Job[A]:
     """Returns a sentence's first translation if that is sound, and otherwise the soundest of several.
 
-    A lost number is carried as a placeholder is, a loop may repeat no n-gram, and where the model
-    invents a number it may begin none. With `carries_names`, a lost name is carried too.
+    A lost or doubled number is carried as a placeholder is, a loop may repeat no n-gram, and where the
+    model invents a number it may begin none. With `carries_names`, a lost name is carried too.
     """
     best = last = yield from attempt(tokens)
     constraint = Constraint()
     for size in _UNREPEATED:
         kinds = {fault.kind for fault in last.faults}
         tried = tokens, constraint
-        tokens = _with_spans(
-            tokens, [fault.detail for fault in last.faults if fault.kind is FaultKind.NUMBER]
-        )
+        tokens = _with_spans(tokens, [each.detail for each in last.faults if each.kind in _OF_NUMBERS])
+        # A changed number counts as lost and as invented, and carrying the right one mends both.
+        invents = FaultKind.INVENTED in kinds and FaultKind.NUMBER not in kinds and tokens == tried[0]
         if carries_names:
             tokens = _with_names(tokens, {each.detail for each in last.faults if each.kind is FaultKind.NAME})
         constraint = Constraint(
             unrepeated=size if FaultKind.LOOP in kinds else constraint.unrepeated,
-            # A changed number counts as lost and as invented, and carrying the right one mends both.
-            no_numbers=constraint.no_numbers
-            or (FaultKind.INVENTED in kinds and FaultKind.NUMBER not in kinds),
+            no_numbers=constraint.no_numbers or invents,
         )
         if (tokens, constraint) == tried:
             break
@@ -69,12 +69,15 @@ def mended(
 def _with_spans(tokens: list[Token], numbers: list[str]) -> list[Token]:
     """The sentence with a span for each word that holds one of the numbers, or a group of its digits."""
     parts = {part for number in numbers for part in regex.split(r"[\s'’٫٬]", number)}
-    return [
-        token._replace(span=Span(0, 0, Kind.WORD))
-        if not token.span and not parts.isdisjoint(written_numbers(token.text))
-        else token
-        for token in tokens
-    ]
+    found = []
+    for token in tokens:
+        if token.span or parts.isdisjoint(written_numbers(token.text)):
+            found.append(token)
+        else:
+            # The words of "33-year-old" are still to be translated.
+            word, *rest = _BEFORE_WORDS.split(token.text, maxsplit=1)
+            found += [Token(word, token.space, Span(0, 0, Kind.WORD)), *tokenize("".join(rest))]
+    return found
 
 
 def _with_names(tokens: list[Token], names: set[str]) -> list[Token]:

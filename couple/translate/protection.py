@@ -140,7 +140,9 @@ def _joined_as_before(tokens: list[Token], words: list[Token]) -> list[Token]:
     joined = tokens[:1]
     for before, token in pairwise(tokens):
         space = token.space
-        if (before.span, token.span) in touching and before.is_word and token.is_word:
+        # A model sets a stand-in apart even from a prefix, such as Zulu's "ngo-".
+        follows_prefix = token.span and before.text == "-" and not before.space and len(joined) > 1
+        if follows_prefix or ((before.span, token.span) in touching and before.is_word and token.is_word):
             space = ""
         elif (before.kind is Kind.ADDRESS and not _ENDS_AN_ADDRESS.match(token.text)) or (
             (before.span or token.span) and _is_spaced_word(before) and _is_spaced_word(token)

@@ -78,6 +78,26 @@ def test_a_lost_number_is_carried_past_the_model():
     assert (draft.texts, draft.faults) == (["Nimm 2 alle 8 Stunden."], [])
 
 
+def test_a_doubled_number_is_carried_and_stands_once():
+    model = {"He is 33.": "Der 33 ist 33.", "He is X1.": ["Der X1 ist X1.", "Er ist X1."]}
+    draft = translated("He is 33.", model)
+    assert (draft.texts, draft.faults) == (["Er ist 33."], [])
+
+
+def test_only_the_number_of_a_compound_is_carried():
+    model = {"A 33-year-old has COVID-19.": "Er hat es.", "A X1-year-old has X2.": "Ein X1-Jähriger hat X2."}
+    assert translated("A 33-year-old has COVID-19.", model).texts == ["Ein 33-Jähriger hat COVID-19."]
+
+
+def test_a_word_around_placeholders_is_no_loop():
+    draft = translated("Of the %d people", {"Of the X1 people": "Ba ba X1 ba ba"})
+    assert (draft.texts, draft.faults) == (["Ba ba %d ba ba"], [])
+
+
+def test_a_placeholder_joins_a_prefix_but_no_dash():
+    assert translated("In %d, as %s", lambda _: "Ngo- X1 - X2").texts == ["Ngo-%d - %s"]
+
+
 def test_a_number_that_the_model_never_writes_is_put_back_with_a_warning():
     draft = translated("Take 2 tablets.", lambda _: "Nimm Tabletten.")
     assert draft.texts[0].split().count("2") == 1 and faults_in(draft) == ["REPAIRED"]
