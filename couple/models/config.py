@@ -1,5 +1,6 @@
 """The description of a system and its models that a checkpoint stores as system.json."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -67,6 +68,11 @@ class TrainingHistory(BaseModel, extra="forbid"):
     # The languages that it reads with copy labels, and those that it writes with them, each with its script.
     reads_labels: list[str] = []
     writes_labels: dict[str, str] = {}
+    # By direction that it learned from few sentences: the stems of the capitalised words that are no names.
+    translated_stems: dict[str, list[str]] = {}
+
+    def add_stems(self, direction: str, stems: Iterable[str]) -> None:
+        self.translated_stems[direction] = sorted({*self.translated_stems.get(direction, ()), *stems})
 
 
 class Manifest(BaseModel, extra="forbid"):

@@ -114,6 +114,8 @@ def carry_over(earlier: Manifest, names: Mapping[str, str], manifest: Manifest) 
             known.skills = sorted({*known.skills, *learned.skills})
             known.reads_labels = sorted({*known.reads_labels, *learned.reads_labels})
             known.writes_labels |= learned.writes_labels
+            for direction, stems in learned.translated_stems.items():
+                known.add_stems(direction, stems)
             for language, ratio in learned.stretch.items():
                 known.stretch[language] = max(known.stretch.get(language, ratio), ratio)
     for direction, routes in earlier.trained.items():

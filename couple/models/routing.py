@@ -113,6 +113,21 @@ class Router:
         if route.decoder in fresh:
             self._experience(route.decoder).writes_labels[target] = script
 
+    def translated_stems(self, direction: Direction, route: Route) -> set[str] | None:
+        """The stems of the capitalised words that the route learned to translate, or None if unknown."""
+        key = str(self._own(direction, route))
+        known = [own[key] for name in route if key in (own := self.manifest.history(name).translated_stems)]
+        return set().union(*known) if known else None
+
+    def learn_stems(
+        self, direction: Direction, route: Route, stems: set[str], fresh: Collection[str]
+    ) -> None:
+        """An earlier model that noted no stems gets none, since it may know many more than these."""
+        key = str(self._own(direction, route))
+        for name in route:
+            if name in fresh or key in self.manifest.history(name).translated_stems:
+                self._experience(name).add_stems(key, stems)
+
     def _lacking_labels(self, direction: Direction, route: Route) -> set[str]:
         """The route's models that have their own vocabulary and never learned labels in this language."""
         reader, writer = map(self.manifest.history, route)

@@ -29,6 +29,7 @@ SPEC_1: dict[str, Any] = {
 MANIFEST_1: dict[str, Any] = {
     "experience.*.reads_labels": [],
     "experience.*.writes_labels": {},
+    "experience.*.translated_stems": {},
     "models.*.adapts_encoder": False,
     "models.*.source.fingerprint": None,
     "models.*.signals.other_ends": [],

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -19,6 +19,9 @@ _NAME = regex.compile(r"(?<=[\p{L}\p{N},][ -])\p{Ll}*(\p{Lu}[\p{L}\p{M}]{2,})")
 _WORD = regex.compile(r"\p{L}+")
 # From this similarity a word is the same name in another spelling.
 _ALIKE = 0.75
+_CAPITALISED = regex.compile(r"\p{Lu}[\p{L}\p{M}]{2,}")
+# A word is known by so many letters, whatever its ending. Stored runs hold such stems.
+_STEM = 6
 
 
 def script_of(characters: Counter[str]) -> str:
@@ -41,6 +44,26 @@ def capitalises_nouns(language: str) -> bool:
     return language.partition("-")[0] in _CAPITALISES_NOUNS
 
 
+def translated_stems(pairs: Iterable[tuple[str, str]]) -> set[str]:
+    """The stems of the sources' capitalised words that the targets translate more often than they copy."""
+    balance = Counter[str]()
+    for source, target in pairs:
+        written = _plain(target)
+        for stem in (_plain(word)[:_STEM] for word in _CAPITALISED.findall(source)):
+            balance[stem] += -1 if stem in written else 1
+    return set(+balance)
+
+
+def common_words(is_one_piece: Callable[[str], bool], stems: Container[str] | None) -> Callable[[str], bool]:
+    """Returns the test for a capitalised word that a model may rightly translate.
+
+    A model that learned a direction from few sentences can translate only the `stems` that those did.
+    """
+    if stems is None:
+        return lambda word: any(map(is_one_piece, [word, word.lower(), word.removesuffix("s")]))
+    return lambda word: _plain(word)[:_STEM] in stems or is_one_piece(word.lower())
+
+
 @dataclass(frozen=True)
 class Names:
     """Finds the names in `script` that a translation has lost.
@@ -50,6 +73,8 @@ class Names:
 
     script: str = ""
     is_common: Callable[[str], bool] = bool
+    # On a route that carries lost names past the model: whether a capitalised word goes with them.
+    is_carried: Callable[[str], bool] | None = None
 
     @staticmethod
     def of(direction: Direction, script: str | None, is_common: Callable[[str], bool]) -> "Names":

@@ -56,8 +56,6 @@ class LineTranslator:
     options: Decoding
     lacking: Lacking = field(default_factory=Lacking)
     names: Names = field(default_factory=Names)
-    # A bridge from an encoder-only model passes on what a word means far better than how it is spelled.
-    carries_names: bool = False
 
     def job(self, text: str, *, plural: bool = False) -> Job[Draft]:
         if not _VISIBLE.search(text):
@@ -133,11 +131,7 @@ class LineTranslator:
             return (yield from self._halves(tokens, write))
         attempt = partial(self._attempt, write=write)
         may_mend = self.options.mend and len(tokens) <= _LONGEST_MARKED
-        return (
-            yield from mended(tokens, attempt, carries_names=self.carries_names)
-            if may_mend
-            else attempt(tokens)
-        )
+        return (yield from mended(tokens, attempt, self.names.is_carried) if may_mend else attempt(tokens))
 
     def _attempt(self, tokens: list[Token], write: Write) -> Job[Draft]:
         if not has_letters(tokens) and any(token.span for token in tokens):

@@ -38,12 +38,12 @@ def unsoundness(faults: Iterable[Fault]) -> list[int]:
 
 
 def mended(
-    tokens: list[Token], attempt: Callable[[list[Token]], Job[A]], *, carries_names: bool = False
+    tokens: list[Token], attempt: Callable[[list[Token]], Job[A]], is_carried: Callable[[str], bool] | None
 ) -> Job[A]:
     """Returns a sentence's first translation if that is sound, and otherwise the soundest of several.
 
     A lost or doubled number is carried as a placeholder is, a loop may repeat no n-gram, and where the
-    model invents a number it may begin none. With `carries_names`, a lost name is carried too.
+    model invents a number it may begin none. With `is_carried`, a lost name is carried too.
     """
     best = last = yield from attempt(tokens)
     constraint = Constraint()
@@ -53,8 +53,8 @@ def mended(
         tokens = _with_spans(tokens, [each.detail for each in last.faults if each.kind in _OF_NUMBERS])
         # A changed number counts as lost and as invented, and carrying the right one mends both.
         invents = FaultKind.INVENTED in kinds and FaultKind.NUMBER not in kinds and tokens == tried[0]
-        if carries_names:
-            tokens = _with_names(tokens, {each.detail for each in last.faults if each.kind is FaultKind.NAME})
+        if is_carried and (names := {each.detail for each in last.faults if each.kind is FaultKind.NAME}):
+            tokens = _with_names(tokens, names, is_carried)
         constraint = Constraint(
             unrepeated=size if FaultKind.LOOP in kinds else constraint.unrepeated,
             no_numbers=constraint.no_numbers or invents,
@@ -80,10 +80,14 @@ def _with_spans(tokens: list[Token], numbers: list[str]) -> list[Token]:
     return found
 
 
-def _with_names(tokens: list[Token], names: set[str]) -> list[Token]:
+def _with_names(tokens: list[Token], names: set[str], is_carried: Callable[[str], bool]) -> list[Token]:
     """The sentence with one span for each run of capitalised words that holds one of the names."""
+
+    def is_part(token: Token) -> bool:
+        return token.text[:1].isupper() and not token.span and is_carried(token.text)
+
     found = tokens[:1]
-    for is_name, group in groupby(tokens[1:], lambda token: token.text[:1].isupper() and not token.span):
+    for is_name, group in groupby(tokens[1:], is_part):
         run = list(group)
         if is_name and not names.isdisjoint(token.text for token in run):
             text = run[0].text + "".join(token.space + token.text for token in run[1:])

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from copy import copy
 from dataclasses import replace
-from functools import partial
 from itertools import count, repeat
 from pathlib import Path
 from typing import NamedTuple
@@ -19,13 +18,13 @@ from couple.models.routing import Router
 from couple.progress import ProgressBar, ProgressCallback, reporting_to
 from couple.public import public
 from couple.runs.artifact import require_outside_records
-from couple.text.names import Names
 from couple.translate.batches import Alone, BatchDecoder, Engine, Processes
 from couple.translate.faults import Remarks
 from couple.translate.glossary import Glossary, GlossarySource, open_glossary
 from couple.translate.jobs import Answers, Job, finish, labelled, together
 from couple.translate.lacking import Lacking
 from couple.translate.lines import LineTranslator
+from couple.translate.names import names_on
 from couple.translate.options import DEFAULT_BEAMS, Decoding
 from couple.translate.pivots import Planner
 from couple.translate.protection import usable_styles
@@ -318,8 +317,11 @@ class Translator:
         return found
 
     def _decode(self, texts: list[tuple[Framing, str]], beams: int, progress: Advance) -> Answers:
-        own = (each for each in self._decoders if texts[0][0].encoder in each.router.tokenizers.values())
-        return next(own, self._decoders[0]).decode(texts, beams, progress)
+        return self._decoder_of(texts[0][0]).decode(texts, beams, progress)
+
+    def _decoder_of(self, framing: Framing) -> BatchDecoder:
+        own = (each for each in self._decoders if framing.encoder in each.router.tokenizers.values())
+        return next(own, self._decoders[0])
 
     def _job(self, request: Request, options: Iterable[Decoding]) -> Job[list[Pass]]:
         """Returns the job of a request. Each of its lines has its own `options`."""
@@ -327,11 +329,9 @@ class Translator:
         with self._lock:
             styles = usable_styles([framing.encoder.source, framing.decoder.target])
             lacking = Lacking.of(framing.encoder.source, framing.decoder.target, lines)
-        names = Names.of(framing.direction, framing.label_script, partial(self._is_one_piece, framing))
+        names = names_on(framing, self._decoder_of(framing).router, self._lock)
         drafts = yield from together(
-            LineTranslator(
-                framing.direction, styles, own, lacking, names, framing.encoder.control.encoder_only
-            ).job(line)
+            LineTranslator(framing.direction, styles, own, lacking, names).job(line)
             for line, own in zip(lines, options, strict=False)
         )
         codec, characters = framing.encoder.source, set().union(*(draft.read for draft in drafts))
@@ -340,13 +340,6 @@ class Translator:
             remarks.folded |= {mark: codec.folded(mark) for mark in sorted(characters & codec.folding.keys())}
         target = framing.direction.target
         return [Pass(draft, target, Counter(each for each in draft.read if each in lost)) for draft in drafts]
-
-    def _is_one_piece(self, framing: Framing, word: str) -> bool:
-        """True for a word that is common enough to have a token of its own, in some form."""
-        forms = [word, word.lower(), word.removesuffix("s")]
-        with self._lock:
-            before, *rows = framing.encoder.source.encode(["a", *(f"a {form}" for form in forms)])
-        return min(map(len, rows)) == len(before) + 1
 
 
 def _counted(request: Request, passes: Sequence[list[Pass]], decoding: Decoding) -> list[Translation]:

@@ -2,11 +2,14 @@
 
 import random
 import string
+from contextlib import nullcontext
 from functools import partial
 
 import pytest
 
 import couple
+from couple.prepare import copy_labels
+from couple.translate.names import names_on
 from langbins.directions import Direction
 from tests.shipping import exported, run_snippet
 from tests.systems import NEW, derived, earlier, new, opened, prepared, pretrained
@@ -120,6 +123,34 @@ def test_an_export_and_its_cards_code_copy_too(run, tmp_path, format):
 def script(system, direction):
     direction = Direction(*direction.split(":"))
     return system.router.framing(direction, system.router.route_for(direction)).label_script
+
+
+def carries(system, direction, word):
+    direction = Direction(*direction.split(":"))
+    framing = system.router.framing(direction, system.router.route_for(direction))
+    is_carried = names_on(framing, system.router, nullcontext()).is_carried
+    return is_carried and is_carried(word)
+
+
+def test_which_routes_carry_a_lost_name(tmp_path, monkeypatch):
+    models = {"anchor": pretrained("nllb", languages=["en", "de"]), "zu": derived("zu"), "qaa": new("qaa")}
+    models["qaa"]["new"] = NEW | {"vocab_size": 250}
+    system = prepared(spec(tmp_path, models, ["en:zu", "zu:en", "en:qaa"])).system
+    assert system.router.manifest.history("zu").translated_stems == {"en:zu": ["chief"], "zu:en": []}
+    assert [carries(system, "en:zu", word) for word in ("Windhoek", "Chief")] == [True, False]
+    # These have a pretrained decoder, another script, and no data.
+    assert [carries(system, one, "Windhoek") for one in ("zu:en", "en:qaa", "de:zu")] == [None] * 3
+    monkeypatch.setattr(copy_labels, "_MOST_LISTED_ROWS", 500)
+    del models["qaa"]
+    assert carries(prepared(spec(tmp_path, models, ["en:zu"])).system, "en:zu", "Windhoek") is None
+
+
+@pytest.mark.slow
+def test_a_later_run_adds_to_the_words_that_are_no_names(run, tmp_path):
+    (data := tmp_path / "more.tsv").write_text("en\tzu\nwe met on Monday\tsibone ngomsombuluko\n")
+    later = {"models": {"anchor": earlier(run, "anchor", train="all")}, "data": {"train": [str(data)]}}
+    history = prepared(later).system.router.manifest.history("anchor")
+    assert history.translated_stems["en:zu"] == ["chief", "monday"]
 
 
 def test_which_routes_take_labels_and_for_which_script(tmp_path):

@@ -52,9 +52,8 @@ def translated(
         Direction(source, target), styles, Decoding(**{"protect": True} | options), lacking or Lacking()
     )
     if names is not None:
-        lines = replace(
-            lines, names=Names("Latn", lambda word: word == "Pavel"), carries_names=names == "carried"
-        )
+        is_carried = {"found": None, "carried": bool, "carried alone": "Pavel".__ne__}[names]
+        lines = replace(lines, names=Names("Latn", "Pavel".__eq__, is_carried))
     return finish(lines.job(text), decode)
 
 

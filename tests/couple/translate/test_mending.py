@@ -1,7 +1,7 @@
 import pytest
 
 from couple.decoding.constraint import Constraint
-from couple.text.names import Names
+from couple.text.names import Names, common_words, translated_stems
 from couple.text.numbers import added_numbers, lost_numbers
 from tests.couple.translate.scripted import faults_in, translated
 
@@ -54,6 +54,23 @@ def test_a_route_that_carries_names_decodes_again_with_stand_ins_for_the_lost_on
     carried, left = (translated(source, model, names=how) for how in ("carried", "found"))
     assert (carried.texts[0], faults_in(carried)) == ("Dann sieht Pavel Novotny Windhoek, nicht Tartu.", [])
     assert faults_in(left) == ["NAME", "NAME"]
+
+
+def test_a_common_word_beside_a_lost_name_is_still_translated():
+    model = {"We see Pavel Novotny.": "Wir sehen Paul.", "We see Pavel X1.": "Wir sehen Paul X1."}
+    draft = translated("We see Pavel Novotny.", model, names="carried alone")
+    assert (draft.texts, draft.faults) == (["Wir sehen Paul Novotny."], [])
+
+
+def test_a_word_is_common_if_the_data_translates_it_more_often_than_it_copies_it():
+    pairs = [
+        ("On Monday, Ōtaki met Ingrid", "Ka Mosupologo, Otaki o kopane le Ingrid"),
+        ("Ingrid is in Germany", "O kwa Jeremane"),
+    ]
+    is_common = common_words({"cup", "Brazil"}.__contains__, translated_stems(pairs))
+    words = ["Mondays", "Germany", "Cup", "Ōtaki", "Ingrid", "Brazil", "Windhoek"]
+    assert list(filter(is_common, words)) == words[:3]
+    assert list(filter(common_words({"cup", "Brazil"}.__contains__, None), words)) == ["Cup", "Brazil"]
 
 
 def test_a_sound_sentence_is_decoded_once():
