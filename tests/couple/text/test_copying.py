@@ -86,3 +86,8 @@ def test_any_translation_comes_back_from_its_labels():
         labelled = Labelled.of(source, "Latn", chance.randint(1, 12))
         assert regex.sub(r"Z\d+ ", "", labelled.text) == source
         assert labelled.restored(labelled.target(translation)) == translation
+
+
+def test_digits_after_a_label_do_not_change_its_number():
+    labelled = Labelled.of("at 19:15, see Mark", "Latn")
+    assert labelled.restored("ngo-Z1:15, Z2:4. Z1. 5") == "ngo-19:15, Mark:4. 19:15. 5"
