@@ -11,7 +11,6 @@ from torch import Tensor, nn
 
 from couple.decoding.beam_cache import BeamCache
 from couple.decoding.search import Stepper
-from couple.kernels.feed_forward import for_decoding
 from couple.kernels.half import for_products
 from couple.kernels.layers import is_tested
 from couple.kernels.products import stock_layers
@@ -60,8 +59,6 @@ class _T5(_Tuned):
             each(memory) for _, at, _ in self.layers for each in (at.EncDecAttention.k, at.EncDecAttention.v)
         ]
         self.cache = BeamCache(source, mask, net.config.num_heads, scale=1.0)
-        dense = [third.DenseReluDense for _, _, third in self.layers]
-        self.blocks = [for_decoding(one.wi, one.act, one.wo) if hasattr(one, "wi") else one for one in dense]
         # By head, and by how far back a token lies.
         self.bias = self.layers[0][0].SelfAttention.compute_bias(longest, 1)[0, :, :, 0]
 
@@ -74,7 +71,7 @@ class _T5(_Tuned):
                 cache.attend_to_target(index, own.q(normed), own.k(normed), own.v(normed))
             )
             states = states + cross.o(cache.attend_to_source(index, cross.q(_rms(second.layer_norm, states))))
-            states = states + self.blocks[index](_rms(third.layer_norm, states))
+            states = states + third.DenseReluDense(_rms(third.layer_norm, states))
         return states
 
     def _logits(self, states: Tensor) -> Tensor:
@@ -97,7 +94,6 @@ class _Bart(_Tuned):
         crosses = [layer.encoder_attn for layer in self.stack.layers]
         source = [each(memory) for cross in crosses for each in (cross.k_proj, cross.v_proj)]
         self.cache = BeamCache(source, mask, crosses[0].num_heads, crosses[0].scaling)
-        self.blocks = [for_decoding(layer.fc1, layer.activation_fn, layer.fc2) for layer in self.stack.layers]
 
     def _states(self, tokens: Tensor) -> Tensor:
         states, cache = self._embedded(tokens[:, None])[:, 0], self.cache
@@ -108,8 +104,8 @@ class _Bart(_Tuned):
             cross, given = layer.encoder_attn, self._before(layer.encoder_attn_layer_norm, states)
             mixed = cache.attend_to_source(index, cross.q_proj(given))
             states = self._after(layer.encoder_attn_layer_norm, states + cross.out_proj(mixed))
-            fed = self.blocks[index](self._before(layer.final_layer_norm, states))
-            states = self._after(layer.final_layer_norm, states + fed)
+            inner = layer.activation_fn(layer.fc1(self._before(layer.final_layer_norm, states)))
+            states = self._after(layer.final_layer_norm, states + layer.fc2(inner))
         return states
 
     def _embedded(self, ids: Tensor) -> Tensor:

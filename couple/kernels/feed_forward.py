@@ -5,7 +5,6 @@ dense, since it tells which they are. The result, dropout included, is the dense
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +28,7 @@ def feed_forward(
     plain = type(activation) is nn.ReLU and all(
         type(each) is nn.Linear for each in (*first.maps, *second.maps)
     )
-    if plain and not gates and (places := _few_active(inner, FEWEST_TOKENS)) is not None:
+    if plain and not gates and (places := _few_active(inner)) is not None:
         active = _Active.of(places, *inner.shape)
         values = inner.detach().take(places)
         for rows, table in _factors(first, states):
@@ -39,30 +38,11 @@ def feed_forward(
     return second(dropout(inner, rate))[0]
 
 
-def for_decoding(
-    first: nn.Module, activation: Callable[[Tensor], Tensor], second: nn.Module
-) -> Callable[[Tensor], Tensor]:
-    """Returns the block as a function without gradients, for the many small steps of one search."""
-    plain = type(activation) is nn.ReLU and type(second) is nn.Linear
-    table = cache(lambda: second.weight.T.contiguous())
-
-    def forward(states: Tensor) -> Tensor:
-        inner = first(states)
-        if not plain or (places := _few_active(inner, 1)) is None:
-            return second(activation(inner))
-        height, width = inner.shape
-        starts = torch.searchsorted(places, torch.arange(height) * width)
-        result = _weighted_sums(table(), places % width, starts, inner.take(places))
-        return result if second.bias is None else result + second.bias
-
-    return forward
-
-
-def _few_active(inner: Tensor, fewest_tokens: int) -> Tensor | None:
+def _few_active(inner: Tensor) -> Tensor | None:
     """Finds the active units, if there are few. No timing decides that, so a resume is exact."""
     if torch.compiler.is_compiling() or not inner.is_cpu or inner.dtype != torch.float32:
         return None
-    if len(inner) < fewest_tokens:
+    if len(inner) < FEWEST_TOKENS:
         return None
     # NumPy searches three times as fast as torch. A NaN counts as active, so that it reaches the loss.
     active = ~(inner.detach().numpy() <= 0)

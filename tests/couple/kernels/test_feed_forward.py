@@ -77,18 +77,6 @@ def test_only_a_block_with_few_active_units_saves_matmuls(monkeypatch):
     assert flops(biased(build("M2M100", **wide), -3)) < dense / 2
 
 
-@pytest.mark.parametrize("bias", [True, False])
-@pytest.mark.parametrize("rows", [1, 7])
-def test_decoding_gets_the_dense_result_without_the_second_matmul(rows, bias):
-    torch.manual_seed(0)
-    block = torch.nn.Sequential(torch.nn.Linear(8, 20, False), torch.nn.ReLU(), torch.nn.Linear(20, 8, bias))
-    given = torch.randn(rows, 8) * torch.tensor([1, 0, 1, 1, 1, 0, 0])[:rows, None]
-    with torch.no_grad(), FlopCounterMode(display=False) as counter:
-        found = feed_forward.for_decoding(*block)(given)
-    torch.testing.assert_close(found, block(given))
-    assert counter.get_total_flops() == 2 * rows * 8 * 20
-
-
 def test_a_run_resumes_exactly_and_follows_the_dense_curve(tmp_path, monkeypatch):
     whole, stopped, dense, spec = (
         tmp_path / "whole",
