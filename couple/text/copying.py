@@ -25,7 +25,7 @@ _WORD = regex.compile(f"{_NAME}|{_NUMBER}")
 # The stand-in of a placeholder is copied as it is, and so is a word that looks like a label.
 _SKIPPED = rf"(?<!\p{{Cased}})[{stand_ins.LETTER}{WHOLE}{STEM}]\d++(?!\p{{Cased}})(*SKIP)(*FAIL)"
 _DOUBLED = regex.compile(r"(?<!\w|\d[.,: ])(\w++(?:[.,:]\d+)*+) \1(?!\w|[.,: ]\d)")
-_WITH_DIGITS = regex.compile(rf"([{WHOLE}{STEM}]\d+)((?:[.,:]\d+)*)")
+_WITH_DIGITS = regex.compile(rf"(?P<label>{LABEL.pattern})(?P<digits>(?:[.,:]\d+)*)")
 _PREFIX = regex.compile(r"^\p{Ll}+")
 _SUFFIX = regex.compile(r"\p{Ll}[\p{Ll}\p{M}]*")
 # From this length a name is still recognised with a suffix.
@@ -85,9 +85,9 @@ class Labelled:
         """An output with the words in the place of their labels. A label that no word has is left out."""
 
         def word(found: regex.Match[str]) -> str:
-            own = self.words.get(found[1], "")
+            own = self.words.get(found["label"], "")
             # A label stands for a whole number, so further digits would change it: 19:15 to 19:15:15.
-            return own if own[-1:].isdigit() and own != found[1] else own + found[2]
+            return own if own[-1:].isdigit() and own != found["label"] else own + found["digits"]
 
         return _WITH_DIGITS.sub(word, output)
 

@@ -49,7 +49,7 @@ def translated_stems(pairs: Iterable[tuple[str, str]]) -> set[str]:
     balance = Counter[str]()
     for source, target in pairs:
         written = _plain(target)
-        for stem in (_plain(word)[:_STEM] for word in _CAPITALISED.findall(source)):
+        for stem in map(_stem, _CAPITALISED.findall(source)):
             balance[stem] += -1 if stem in written else 1
     return set(+balance)
 
@@ -61,7 +61,7 @@ def common_words(is_one_piece: Callable[[str], bool], stems: Container[str] | No
     """
     if stems is None:
         return lambda word: any(map(is_one_piece, [word, word.lower(), word.removesuffix("s")]))
-    return lambda word: _plain(word)[:_STEM] in stems or is_one_piece(word.lower())
+    return lambda word: _stem(word) in stems or is_one_piece(word.lower())
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,10 @@ class Names:
             alike = (SequenceMatcher(None, plain, word).ratio() >= _ALIKE for word in _WORD.findall(written))
             if not any(alike) and not self.is_common(name):
                 yield name
+
+
+def _stem(word: str) -> str:
+    return _plain(word)[:_STEM]
 
 
 def _plain(text: str) -> str:
