@@ -112,6 +112,9 @@ def test_a_card_states_the_scores_of_the_exported_weights(sample_run, exports, t
 
     text = card(exported(run, tmp_path / "best", "pack"))
     assert f"| 100 | 1 | {scores['bleu']:.1f} | {scores['chrf++']:.1f} |" in text
+    # The sample has no names and no numbers in digits.
+    assert f"| {scores['chrf++']:.1f} | - | - | {scores['loops']} |" in text
+    assert "| chrF++ | names kept | numbers kept | loops |" in text
     assert all(signature in text for signature in report["signatures"].values())
     assert str(SAMPLES) not in text
     other = next(path for path in run.glob("checkpoints/*") if path != Run(run).best())
