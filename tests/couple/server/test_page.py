@@ -1,4 +1,7 @@
-"""The page in Chromium. COUPLE_SCREENSHOTS names a folder for a picture of each test's end."""
+"""The page in Chromium. COUPLE_SCREENSHOTS names a folder for a picture of each test's end.
+
+A translation that arrives moves the buttons below it. So a test waits for it, or else uses the keyboard.
+"""
 
 import json
 import os
@@ -115,14 +118,14 @@ def test_nothing_typed_is_lost_to_swap_or_clear(visit, server, translator):
     page.locator("#swap").click()
     expect(box).to_have_value(both)
     assert page.url.endswith("#en:de")
-    page.locator("#clear").click()
+    page.locator("#clear").press("Enter")
     expect(box).to_have_value("")
     page.keyboard.press("ControlOrMeta+z")
     expect(box).to_have_value(both)
-    page.locator("#clear").click()
+    page.locator("#clear").press("Enter")
     box.fill("Typed since")
     for text in both, "Typed since":
-        page.locator("#undo").click()
+        page.locator("#undo").press("Enter")
         expect(box).to_have_value(text)
 
 
@@ -144,7 +147,7 @@ def test_copy_takes_the_present_translation_as_plain_text(visit, server, transla
     page.locator("#text").fill(texts[0])
     expect(page.locator("#copy")).to_be_visible()
     page.locator("#text").fill("\n\n".join(texts))
-    page.locator("#copy").click()
+    page.locator("#copy").press("Enter")
     expect(page.locator("#copy")).to_have_text("Copied")
     assert page.evaluate(CLIPBOARD) == [["text/plain"], "\n\n".join(translator.translate(texts, "en", "de"))]
 
@@ -255,6 +258,7 @@ def test_a_speaker_corrects_a_translation(visit, server, translator, tmp_path):
         page.locator("#better").fill("So heißt es.")
         page.locator("#text").fill("Another text")
         page.reload()
+        expect(page.locator("#translation")).to_have_text(translator.translate(["Another text"], "en", "de"))
         page.get_by_role("button", name="Send").tap()
         expect(page.locator("#thanks")).to_be_visible()
     assert json.loads(path.read_bytes()) == {"en": text, "de": "So heißt es."}
