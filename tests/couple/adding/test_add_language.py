@@ -20,7 +20,8 @@ def test_it_trains_both_ways_and_ends_with_scores_and_the_proof(livonian):
         "languages": ["liv"],
     }
     assert routes(run) == {"anchor:livonian", "livonian:anchor"}
-    assert "en:liv" in result.out and "liv:en" in result.out and "chrF++" in result.out
+    assert "en:liv" in result.out and "liv:en" in result.out
+    assert "chrF++ names numbers loops" in " ".join(result.out.split())
     assert [line.split() for line in result.out.splitlines() if "en:de" in line] == [["en:de", "2", "2"]]
     assert "The old directions are unchanged" in result.out
     assert "prompt" not in result.err

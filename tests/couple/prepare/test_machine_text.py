@@ -9,6 +9,8 @@ from couple.prepare import machine_text
 from couple.prepare.prepared import prepare
 from couple.progress import reporting_to
 from couple.spec.loading import load_spec
+from couple.translate.batches import BatchDecoder
+from couple.translate.jobs import Hypothesis
 from langbins.errors import InputError
 from tests import tiny
 from tests.commands import SAMPLES, TINY, couple, events, sample, train
@@ -97,6 +99,14 @@ def test_the_made_side_is_the_teachers_translation(prepared, teacher, translated
     assert list(columns["de"]) == expected
     assert len(set(expected)) > 1
     assert [language for language, column in columns.items() if column.machine_made] == ["de"]
+
+
+def test_a_teachers_loop_is_mended_before_it_is_trained_on(prepared, teacher, monkeypatch):
+    def scripted(self, texts, beams, progress):
+        return [[Hypothesis("Ja." if hasattr(text, "constraint") else "ja " * 6)] for _, text in texts]
+
+    monkeypatch.setattr(BatchDecoder, "decode", scripted)
+    assert list(prepared(spec_with(teacher, "en", limit=3)).train[0].table.columns["de"]) == ["Ja."] * 3
 
 
 def test_an_export_teaches_as_its_run_does(prepared, teacher, tmp_path):
