@@ -22,7 +22,7 @@ def parse() -> argparse.Namespace:
 
     parser = argparse.ArgumentParser(prog="python -m benchmarks.time_to_score", description=__doc__)
     parser.add_argument("task", choices=list(TASKS))
-    parser.add_argument("--data", type=absolute, required=True, help="Multi30k, with train and val")
+    parser.add_argument("--data", type=absolute, required=True, help="Multi30k, or MAFAND-MT for tswana")
     parser.add_argument("--work", type=absolute, required=True, help="for Eole's environment, runs and logs")
     parser.add_argument("--against", type=absolute, help='a checkout of couple, for the recipe "earlier"')
     parser.add_argument("--rounds", type=int, default=3)
@@ -38,9 +38,11 @@ def parse() -> argparse.Namespace:
         parser.error(f"--only takes {', '.join(names)}")
     if options.set and len(options.only or []) != 1:
         parser.error("--set changes one recipe, so name that with --only")
-    files = [options.data / f"{split}.{code}" for split in ("train", "val") for code in ("en", task.language)]
+    files = [
+        options.data / f"{split}.{code}" for split in ("train", task.valid) for code in ("en", task.language)
+    ]
     if missing := [str(file) for file in files if not file.is_file()]:
-        parser.error(f"--data must hold Multi30k, but these files are missing: {', '.join(missing)}")
+        parser.error(f"--data lacks these files: {', '.join(missing)}")
     options.only = options.only or names
     return options
 
@@ -60,9 +62,9 @@ def main() -> None:
             result = Trial(task, recipe, options.data, options.work, options.against, options.lines).run()
             results[recipe.name].append(result)
             report(
-                recipe.name, seconds=round(result.seconds), bleu=round(result.bleu, 1), **dict(options.set)
+                recipe.name, seconds=round(result.seconds), score=round(result.score, 1), **dict(options.set)
             )
-    show(f"To {task.bleu:g} BLEU on validation", figures(task, results))
+    show(f"To {task.score:g} {task.metric} on validation", figures(task, results))
 
 
 if __name__ == "__main__":

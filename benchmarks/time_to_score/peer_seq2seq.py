@@ -110,6 +110,7 @@ def translate(settings: Settings) -> list[str]:
             attention_mask=inputs != vocabulary.pad,
             num_beams=peer_text.BEAMS,
             max_new_tokens=min(2 * inputs.shape[1] + 10, peer_text.LONGEST_OUTPUT),
+            no_repeat_ngram_size=settings.get("unrepeated", 0),
             use_cache=True,
         )
         outputs |= zip(rows, vocabulary.texts(written.tolist()), strict=True)

@@ -12,7 +12,7 @@ from benchmarks.speed.inputs import learn_pieces
 
 Settings = dict[str, Any]
 BEAMS = 4
-LONGEST_OUTPUT = 80
+LONGEST_OUTPUT = 200
 
 
 def lines(path: str | Path) -> list[str]:

@@ -13,15 +13,17 @@ _AIMS = {"seq2seq": 1 / 3, "eole": 1 / 3, "earlier": 1 / 2}
 def figures(task: Task, results: Mapping[str, Sequence[Result]]) -> Iterator[Figure]:
     """A share is judged only if couple reaches the task's score, or else the lower one of the other."""
     own, *others = task.recipes
-    scores = {name: median(result.bleu for result in rounds) for name, rounds in results.items()}
+    scores = {name: median(result.score for result in rounds) for name, rounds in results.items()}
     for name, rounds in results.items():
-        value = f"{scores[name]:.1f} BLEU in {_spread([result.seconds for result in rounds], '.0f')} s"
-        yield Figure(name, value, f"{task.bleu:g} BLEU", scores[name] >= task.bleu)
+        value = (
+            f"{scores[name]:.1f} {task.metric} in {_spread([result.seconds for result in rounds], '.0f')} s"
+        )
+        yield Figure(name, value, f"{task.score:g} {task.metric}", scores[name] >= task.score)
     for other in others:
         if {own.name, other.name} <= results.keys():
             rounds = zip(results[own.name], results[other.name], strict=True)
             shares, aim = [ours.seconds / theirs.seconds for ours, theirs in rounds], _AIMS[other.trainer]
-            is_comparable = scores[own.name] >= min(task.bleu, scores[other.name])
+            is_comparable = scores[own.name] >= min(task.score, scores[other.name])
             met = is_comparable and median(shares) <= aim
             yield Figure(f"couple's time over {other.name}'s", _spread(shares, ".2f"), f"{aim:.2f}", met)
 

@@ -14,17 +14,22 @@ class Recipe:
     # "earlier" is couple from another checkout.
     trainer: Literal["couple", "earlier", "seq2seq", "eole"]
     settings: dict[str, Any]
+    # For couple: the step at which the run is stopped, short of its own length.
+    stop_after: int | None = None
 
 
 @dataclass(frozen=True)
 class Task:
-    """English into `language`, from the first `pairs` of Multi30k. The first recipe is couple's."""
+    """English into `language`, from the first `pairs` of a corpus. The first recipe is couple's."""
 
     language: str
     pairs: int
     anchor: str | None
-    bleu: float
+    score: float
     recipes: tuple[Recipe, ...]
+    metric: Literal["BLEU", "chrF++"] = "BLEU"
+    # The name of the corpus's validation files.
+    valid: str = "val"
 
 
 # All three get the shape that took couple least time.
@@ -36,6 +41,7 @@ _PEER_NEW |= {"dropout": 0.05, "init_std": 0.06}
 
 _COUPLE_ADDED = {"training.tokens_per_step": 256, "models.czech.dropout": 0}
 _PEER_ADDED = {"vocab_size": 1500, "warmup": 0.1, "tokens": 256, "label_smoothing": 0.1, "dropout": 0}
+_PEER_LORA = _PEER_ADDED | {"lr": 0.001, "rows_lr": 0.5, "rank": 32}
 
 TASKS = {
     "german": Task(
@@ -59,12 +65,20 @@ TASKS = {
             Recipe(
                 "seq2seq-full", "seq2seq", _PEER_ADDED | {"epochs": 2, "lr": 0.02, "optimizer": "adafactor"}
             ),
-            Recipe(
-                "seq2seq-peft",
-                "seq2seq",
-                _PEER_ADDED | {"epochs": 3, "lr": 0.001, "rows_lr": 0.5, "rank": 32},
-            ),
+            Recipe("seq2seq-peft", "seq2seq", _PEER_LORA | {"epochs": 3}),
             Recipe("earlier", "earlier", _COUPLE_ADDED | {"training.epochs": 4}),
         ),
+    ),
+    "tswana": Task(
+        "tsn",
+        2100,
+        ANCHOR,
+        40,
+        (
+            Recipe("couple", "couple", {}, stop_after=80),
+            Recipe("seq2seq-peft", "seq2seq", _PEER_LORA | {"epochs": 8, "unrepeated": 3}),
+        ),
+        metric="chrF++",
+        valid="dev",
     ),
 }

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 import torch
-from sacrebleu import corpus_bleu
+from sacrebleu import BLEU, CHRF
 
 from benchmarks.speed.jobs import peer_python
 from benchmarks.speed.machine import run_watched
@@ -26,7 +26,7 @@ class Result:
     """`seconds` are by the clock, from the training command's start to its exit."""
 
     seconds: float
-    bleu: float
+    score: float
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Trial:
     def run(self) -> Result:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True)
-        for split, count in (("train", self.task.pairs), ("val", self.valid_lines)):
+        for split, count in (("train", self.task.pairs), (self.task.valid, self.valid_lines)):
             for path in self._files(split):
                 with (self.data / path.name).open("rb") as whole:
                     path.write_bytes(b"".join(islice(whole, count)))
@@ -59,7 +59,9 @@ class Trial:
         run_watched(train, self.folder / "train.log", "cpu", folder=checkout)
         seconds = time.monotonic() - start
         run_watched(translate, self.folder / "translate.log", "cpu", folder=checkout)
-        return Result(seconds, corpus_bleu(lines(self._translations), [lines(self._files("val")[1])]).score)
+        metric = BLEU() if self.task.metric == "BLEU" else CHRF(word_order=2)
+        references = lines(self._files(self.task.valid)[1])
+        return Result(seconds, metric.corpus_score(lines(self._translations), [references]).score)
 
     @property
     def _translations(self) -> Path:
@@ -87,14 +89,15 @@ class Trial:
             train = ["train", "--coupling", self.folder / "spec.json"]
         train += [f"--set={key}={json.dumps(value)}" for key, value in self.recipe.settings.items()]
         train += ["--output", run, "--cache", self.folder / "cache"]
+        train += ["--stop-after", str(self.recipe.stop_after)] if self.recipe.stop_after else []
         translate = ["translate", run, "--from", "en", "--to", language, "--beams", str(BEAMS)]
-        translate += ["--input", self._files("val")[0], "--output", self._translations, "--overwrite"]
+        translate += ["--input", self._files(self.task.valid)[0], "--output", self._translations]
         couple = [sys.executable, "-m", "couple"]
         return [*couple, *train, "--device", "cpu"], [*couple, *translate, "--device", "cpu"]
 
     def _peer_commands(self) -> tuple[Command, Command]:
         source, target = self._files("train")
-        paths = {"source": source, "target": target, "input": self._files("val")[0]}
+        paths = {"source": source, "target": target, "input": self._files(self.task.valid)[0]}
         paths |= {"output": self.folder / "run", "translations": self._translations}
         is_bf16 = Precision.for_training("auto", torch.device("cpu"), False).products == "bf16"
         settings = {"anchor": self.task.anchor, "bf16": is_bf16}

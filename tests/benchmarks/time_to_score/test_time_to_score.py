@@ -3,6 +3,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+import sacrebleu
 
 from benchmarks.forks import CONTEXT
 from benchmarks.speed.inputs import learn_pieces
@@ -11,6 +12,7 @@ from benchmarks.time_to_score.peer_text import lines
 from benchmarks.time_to_score.ratios import figures
 from benchmarks.time_to_score.recipes import TASKS
 from benchmarks.time_to_score.trials import Result, Trial
+from couple.runs.run import Run
 from tests import tiny
 from tests.commands import SAMPLES
 
@@ -64,4 +66,18 @@ def test_a_trial_trains_and_scores_the_peer(tmp_path, monkeypatch):
     recipe = replace(recipe, settings=recipe.settings | small | {"epochs": 50, "lr": 0.01, "tokens": 200})
     # So few pairs are learned by heart.
     result = Trial(replace(GERMAN, pairs=20), recipe, tmp_path, tmp_path / "work", valid_lines=20).run()
-    assert result.bleu > 50
+    assert result.score > 50
+
+
+@pytest.mark.slow
+def test_a_default_run_is_stopped_early_and_scored_by_the_task_s_metric(tmp_path, monkeypatch):
+    monkeypatch.setattr("benchmarks.time_to_score.trials.run_watched", run_forked)
+    for language, sample in ("en", "en"), ("tsn", "cs"):
+        for split in ("train", "dev"):
+            (tmp_path / f"{split}.{language}").write_bytes((SAMPLES / f"train.{sample}").read_bytes())
+    task = replace(TASKS["tswana"], pairs=100, anchor=str(tiny.folder("t5")))
+    trial = Trial(task, replace(task.recipes[0], stop_after=18), tmp_path, tmp_path / "work", valid_lines=3)
+    result = trial.run()
+    assert max(Run(trial.folder / "run").steps()) == 18
+    found, references = lines(trial.folder / "translations.txt"), lines(tmp_path / "dev.tsn")[:3]
+    assert result.score == sacrebleu.corpus_chrf(found, [references], word_order=2).score > 0
