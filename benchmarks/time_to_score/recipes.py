@@ -73,7 +73,7 @@ TASKS = {
         "tsn",
         2100,
         ANCHOR,
-        40,
+        31,
         (
             Recipe("couple", "couple", {}, stop_after=80),
             Recipe("seq2seq-peft", "seq2seq", _PEER_LORA | {"epochs": 8, "unrepeated": 3}),
