@@ -30,8 +30,9 @@ def test_the_published_schema_is_current():
 
 
 def test_the_examples_load():
-    whole, stages = re.findall(
-        r"```json\n(.+?)```", (DOCS / "spec.md").read_text(encoding="utf-8"), re.DOTALL
+    [whole], [stages] = (
+        re.findall(r"```json\n(.+?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+        for page in ("spec.md", "clusters.md")
     )
     spec = load_spec(json.loads(whole) | {"training": json.loads(stages)})
     assert spec.trains("livonian") == [["embeddings"], "all"]
