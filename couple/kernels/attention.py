@@ -38,9 +38,10 @@ def attend(
     )
     if keys.skips_padding or (rate and query.device.type in NO_FUSED_DROPOUT):
         # On sentences, a CPU's fused kernel gains nothing from more threads; plain products do.
-        mask = _additive_mask(keys, query.new_zeros(()) if bias is None else bias.to(query.dtype))
+        # The mask makes the scores fp32, whose softmax is several times as fast as that of bf16.
+        mask = _additive_mask(keys, torch.zeros((), device=query.device) if bias is None else bias)
         scores = torch.add(mask, _Scores.apply(query, key), alpha=scale)
-        return queries.merge_heads(dropout(scores.softmax(-1), rate) @ value)
+        return queries.merge_heads(dropout(scores.softmax(-1).to(value.dtype), rate) @ value)
     fused_mask = keys.fused_mask if bias is None else _additive_mask(keys, bias.to(query.dtype))
     return queries.merge_heads(
         nn.functional.scaled_dot_product_attention(

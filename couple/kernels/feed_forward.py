@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from couple.kernels.dropout import dropout, dropout_at
+from couple.kernels.half import for_products
 from couple.kernels.projection import Projection
 
 # An active unit costs what five do in a dense matmul, and more once the weights outgrow the cache.
@@ -24,15 +25,16 @@ def feed_forward(
     states: Tensor, first: Projection, activation: Callable[[Tensor], Tensor], rate: float, second: Projection
 ) -> Tensor:
     """Computes `second(dropout(activation(first(states))))`. A second map in `first` is a gate."""
+    states = for_products(states)
     inner, *gates = first(states)
     plain = type(activation) is nn.ReLU and all(
         type(each) is nn.Linear for each in (*first.maps, *second.maps)
     )
     if plain and not gates and (places := _few_active(inner)) is not None:
         active = _Active.of(places, *inner.shape)
-        values = inner.detach().take(places)
+        values = inner.detach().flatten().index_select(0, places)
         for rows, table in _factors(first, states):
-            values = _Picked.apply(values, rows, table, *active)
+            values = _Picked.apply(values, rows, for_products(table), *active)
         return _projected(dropout_at(values, places, inner.numel(), rate), active, second)
     inner = activation(inner) * gates[0] if gates else activation(inner)
     return second(dropout(inner, rate))[0]
@@ -40,12 +42,12 @@ def feed_forward(
 
 def _few_active(inner: Tensor) -> Tensor | None:
     """Finds the active units, if there are few. No timing decides that, so a resume is exact."""
-    if torch.compiler.is_compiling() or not inner.is_cpu or inner.dtype != torch.float32:
+    if torch.compiler.is_compiling() or not inner.is_cpu or inner.dtype == torch.float16:
         return None
     if len(inner) < FEWEST_TOKENS:
         return None
     # NumPy searches three times as fast as torch. A NaN counts as active, so that it reaches the loss.
-    active = ~(inner.detach().numpy() <= 0)
+    active = ~(inner.detach().float().numpy() <= 0)
     few = np.count_nonzero(active) <= MOST_ACTIVE * active.size
     return torch.from_numpy(np.flatnonzero(active)) if few else None
 
@@ -62,10 +64,10 @@ def _factors(first: Projection, states: Tensor) -> Iterator[tuple[Tensor, Tensor
 
 def _projected(values: Tensor, active: "_Active", second: Projection) -> Tensor:
     (linear,) = second.maps
-    result = _Product.apply(values, linear.weight.T, *active)
+    result = _Product.apply(values, for_products(linear.weight).T, *active)
     if second.down is not None and second.up is not None:
         result = result.addmm(_Product.apply(values, second.down[0].T, *active), second.up[0].T)
-    return result if linear.bias is None else result + linear.bias
+    return result if linear.bias is None else result + for_products(linear.bias)
 
 
 class _Active(NamedTuple):
@@ -92,10 +94,14 @@ class _Active(NamedTuple):
 
     def transposed_times(self, values: Tensor, table: Tensor) -> Tensor:
         order = self.by_unit
-        return _weighted_sums(table, self.tokens.take(order), self.unit_starts, values.take(order))
+        return _weighted_sums(
+            table, self.tokens.index_select(0, order), self.unit_starts, values.index_select(0, order)
+        )
 
     def picked(self, rows: Tensor, table: Tensor) -> Tensor:
         """Computes `rows @ table.T` at these places alone."""
+        if rows.dtype == torch.bfloat16:  # The dense matmul is the faster there.
+            return (rows @ table.T).flatten().index_select(0, self.tokens * len(table) + self.units)
         return torch.ops.aten._embedding_bag_per_sample_weights_backward(
             rows.contiguous(), table.contiguous(), self.units, self.token_starts, self.tokens, 0
         )

@@ -45,6 +45,20 @@ def test_it_drops_the_units_that_the_dense_block_drops(family, adapted, monkeypa
     assert_same(sparse, outcome(net))
 
 
+@FAMILIES
+@ADAPTED
+def test_in_bf16_it_is_near_the_dense_block(family, adapted, monkeypatch):
+    net, forward = tuned(adapted(biased(build(family, 0.3)))), torch.autocast("cpu", torch.bfloat16)(states)
+    sparse = outcome(net, forward=forward)
+    monkeypatch.setattr(feed_forward, "MOST_ACTIVE", 0)
+    dense = outcome(net, forward=forward)
+    assert sparse.keys() == dense.keys()
+    # A key's bias has no gradient but its rounding errors.
+    names = [name for name in dense if "k_proj.bias" not in name]
+    errors = [(sparse[name] - dense[name]).norm() / dense[name].norm() for name in names]
+    assert 0 < max(errors) < 0.05
+
+
 def test_it_is_the_same_with_gradient_checkpointing():
     net = tuned(with_lora(build("T5", 0.3)))
     expected = outcome(net)
