@@ -1,4 +1,4 @@
-"""Faster fp32 linear layers for translation on AMD processors with AVX-512.
+"""Faster fp32 linear layers, where no gradient is needed, on AMD processors with AVX-512.
 
 torch sends their matmuls to MKL, which uses its AVX-512 kernels only on Intel's processors. oneDNN, which
 torch also carries, uses them everywhere. The choice follows from the processor and the shapes, never from a
@@ -15,9 +15,6 @@ from torch import Tensor, nn
 
 # oneDNN compiles a kernel for each new shape, which a smaller product does not repay.
 _FEWEST_MULTIPLICATIONS = 2**23
-_FEWEST_ROWS = 16
-# It also keeps each kernel, so row counts are rounded up to few values.
-_ROW_STEP = 32
 
 
 def stock_layers() -> bool:
@@ -46,11 +43,17 @@ def tune_products(net: nn.Module) -> None:
 def _linear_forward(self: nn.Linear, states: Tensor) -> Tensor:
     if not _suits(states, self.weight):
         return nn.functional.linear(states, self.weight, self.bias)
-    rows = states.flatten(0, -2)
-    padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % _ROW_STEP))
     # With gaps between its rows, oneDNN would fall back on its far slower reference kernel.
-    result = torch.ops.mkldnn._linear_pointwise(padded, self.weight.contiguous(), self.bias, "none", [], "")
-    return result[: len(rows)].unflatten(0, states.shape[:-1])
+    return onednn_linear(states, self.weight.contiguous(), self.bias)
+
+
+def onednn_linear(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """oneDNN keeps half a megabyte for each shape, so a count of rows is rounded up to four leading bits."""
+    count = states.shape[:-1].numel()
+    if not (extra := -count % 2 ** max(count.bit_length() - 4, 0)):
+        return torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
+    padded = nn.functional.pad(states.flatten(0, -2), (0, 0, 0, extra))
+    return onednn_linear(padded, weight, bias)[:count].unflatten(0, states.shape[:-1])
 
 
 def _suits(states: Tensor, weight: Tensor) -> bool:
@@ -59,7 +62,6 @@ def _suits(states: Tensor, weight: Tensor) -> bool:
         not (torch.is_grad_enabled() or torch.compiler.is_compiling() or torch.is_autocast_enabled("cpu"))
         and states.is_cpu
         and states.dtype == weight.dtype == torch.float32
-        and states.numel() >= _FEWEST_ROWS * weight.shape[1]
         and states.numel() * len(weight) >= _FEWEST_MULTIPLICATIONS
     )
 

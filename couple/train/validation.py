@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from functools import partial
 from statistics import fmean
 from typing import Any
@@ -32,6 +32,8 @@ from langbins.plan.bins import Example
 _SAMPLES = 3
 # A model that gets a larger share of its lines wrong is of no use yet, and mending would triple the time.
 _MOST_MENDED = 1 / 3
+# The estimate of training's memory does not count these copies, so they are few.
+_COPIED_BYTES = 2**28
 # Fixed, so that the loss is the same for every word budget.
 _BATCH_POSITIONS = 2048
 
@@ -53,14 +55,15 @@ class _StoppableEngine(TorchEngine):
     """An engine that gives up between two tokens, and then returns empty outputs, once `stopping` says so."""
 
     def __init__(self, system: System, stopping: Callable[[], bool]) -> None:
-        super().__init__(system)
+        super().__init__(system, _COPIED_BYTES)
         self._stopping = stopping
 
     def generate(
         self, framing: Framing, sources: Sequence[np.ndarray], caps: Sequence[int], beams: int
     ) -> list[Output]:
         head = self.system.models[framing.route.decoder].net.get_output_embeddings()
-        with suppress(Interrupted), head.register_forward_pre_hook(self._give_up):
+        with suppress(Interrupted), head.register_forward_pre_hook(self._give_up), ExitStack() as after:
+            after.callback(self.copies.clear)
             self._give_up()
             return super().generate(framing, sources, caps, beams)
         return [Output([], cut=False) for _ in sources]

@@ -11,6 +11,7 @@ from couple.decoding.search import Output, Search
 from couple.devices.capacity import room_on
 from couple.devices.out_of_memory import is_out_of_memory
 from couple.kernels import tune_products
+from couple.kernels.copies import Copies
 from couple.models.batch import padded
 from couple.models.framing import Framing
 from couple.models.system import System
@@ -25,6 +26,8 @@ _ACCELERATOR_LOGITS = 2**28
 _CACHE_BYTES = 2 * 4 * 96
 _CPU_CACHE_BYTES = 2**31
 _CPU_ENCODED_TOKENS = 1024
+# Enough for one decoder of NLLB 600M.
+_COPIED_BYTES = 10**9
 # All but cuDNN's, the default on recent GPUs. It builds a kernel for each shape, and so for each token.
 _ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -32,8 +35,8 @@ _ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBac
 class TorchEngine:
     """The engine that decodes with the system's own torch modules."""
 
-    def __init__(self, system: System) -> None:
-        self.system = system
+    def __init__(self, system: System, copied_bytes: int = _COPIED_BYTES) -> None:
+        self.system, self.copies = system, Copies(copied_bytes)
         for net in (net for model in system.models.values() for net in model.networks()):
             tune_products(net)
 
@@ -79,7 +82,11 @@ class TorchEngine:
 
         banned, unrepeated = control.banned + framing.forbidden, framing.constraint.unrepeated
         search = Search(beams, end, control.pad, banned, (control.end, *control.other_ends), unrepeated)
-        return writer.generate(Sources(sources, encode), framing.target.prefix, caps, search)
+        # The encoder runs once for a batch, so it gets the room that is left.
+        reader = self.system.reader(framing.route)
+        parts = [writer.stack, writer.net.get_output_embeddings(), *([reader.stack] if reader else [])]
+        with self.copies.standing_in(parts):
+            return writer.generate(Sources(sources, encode), framing.target.prefix, caps, search)
 
     def _memory(self, route: Route, ids: Tensor, mask: Tensor) -> Tensor | None:
         """A CPU pays for padding, so it encodes a few rows at a time, each part at its own length."""

@@ -23,9 +23,6 @@ from langbins.directions import Direction
 from langbins.errors import InputError
 from langbins.languages import best_match
 
-# Enough for one decoder of NLLB 600M.
-_FOLDED_BYTES = 10**9
-
 
 def open_translator(
     artifacts: Sequence[Artifact],
@@ -56,20 +53,11 @@ def open_system(
 
 
 def fold_adapters(system: System) -> None:
-    """Merges adapters into their weights, which saves two matmuls in every linear map.
-
-    Where a body is shared it costs a copy, so only decoders are folded, which run once for every token.
-    """
+    """Merges adapters into the weights that no other model shares, which saves two matmuls in every map."""
     bodies = {model.config.body for model in system.models.values()}
-    room = _FOLDED_BYTES
     for name, model in system.models.items():
         if model.config.lora_rank and not model.config.body and name not in bodies:
             merge_adapters(model.net)
-        elif model.config.body and system.router.manifest.learned(name).writes:
-            decoder = model.writer.stack
-            room -= sum(weight.nbytes for weight in decoder.parameters())
-            if room >= 0:
-                merge_adapters(decoder)
 
 
 def _require_fitting(artifact: Artifact, *, alone: bool) -> None:

@@ -108,13 +108,9 @@ def test_a_fine_tuned_models_adapters_are_folded_in(tmp_path):
     assert own == expected
 
 
-@pytest.mark.parametrize("room", [10**9, 1])
-def test_a_derived_decoder_is_folded_where_there_is_room_and_its_body_stays(packs, monkeypatch, room):
-    monkeypatch.setattr("couple.translate.loading._FOLDED_BYTES", room)
-    folded, system = load(packs["cs"]), opened(packs["cs"])
-    unfolded = Translator(system.router, TorchEngine(system))
-    anchor, czech = folded._decoders[0].engine.system.models.values()
-    assert any("lora_" in name for name, _ in czech.net.get_decoder().named_parameters()) == (room == 1)
-    assert all(map(torch.equal, anchor.parameters(), system.models["anchor"].parameters()))
-    own, expected = (each.translations(lines("en", 2), "en", "cs") for each in (folded, unfolded))
+def test_a_derived_decoder_translates_on_copies_as_it_does_without_and_its_body_stays(packs):
+    copying, system = load(packs["cs"]), opened(packs["cs"])
+    plain = Translator(system.router, TorchEngine(system, copied_bytes=0))
+    own, expected = (each.translations(lines("en", 2), "en", "cs") for each in (copying, plain))
+    assert all(map(torch.equal, copying._decoders[0].engine.system.parameters(), system.parameters()))
     assert [each.text for each in own] == [each.text for each in expected]
