@@ -27,7 +27,8 @@ def run(tmp_path_factory):
     return fit(tmp_path_factory.mktemp("derived") / "run", models, "en:liv", lr=0.05)
 
 
-def test_systems_of_one_span_share_the_half_copies_of_the_source_and_no_others(run, monkeypatch):
+def test_systems_of_one_span_share_the_half_copies_of_the_source_and_no_others(tmp_path, monkeypatch):
+    run = fit(tmp_path / "run", {"anchor": pretrained("nllb", train="lora")}, "en:de", lr=0.05)
     monkeypatch.setenv("COUPLE_TRANSLATION_PRECISION", "fp16")
 
     def placed():

@@ -43,6 +43,14 @@ def test_a_signal_cuts_a_validation_short_and_the_resume_is_exact(tmp_path, proc
     assert state(run)["progress"] | {"seconds": 0} == state(whole)["progress"] | {"seconds": 0}
 
 
+def test_a_validation_translates_with_the_weights_of_its_own_step(tmp_path):
+    found = {}
+    for interval in (1, 3):
+        train(tmp_path / str(interval), spec(valid=True, steps=3, valid_steps=interval, lr=0.1))
+        found[interval] = [event["directions"] for event in events(tmp_path / str(interval), "validation")]
+    assert found[1][0] != found[1][-1] == found[3][-1]
+
+
 def test_many_directions_share_a_budget_and_their_batches(run, monkeypatch):
     languages, sizes, generate = ["en", "de", "fr", "cs"], [], TorchEngine.generate
     monkeypatch.setattr(
