@@ -73,12 +73,19 @@ translation = writer.decode(result.sequences_ids[0], skip_special_tokens=True)
 _LABEL = """\
 # The model copies a name or a number by its label: it reads "Z1 Windhoek", and writes "Z1".
 import regex
-numbers = {}
-labelled = regex.sub(copyable, lambda m: f"Z{numbers.setdefault(m[0], len(numbers) + 1)} {m[0]}", text)"""
+words = {word: word for word in regex.findall(r"[ZY]\\d+", text)}
+taken = {int(word[1:]) for word in words}
+free = (number for number in range(1, len(text) + 1) if number not in taken)
+numbers = dict(zip(dict.fromkeys(regex.findall(copyable, text)), free))
+labelled = regex.sub(copyable, lambda m: f"Z{numbers[m[0]]} {m[0]}", text)"""
 _RESTORE = """\
-words = {f"Z{number}": word for word, number in numbers.items()}
+words |= {f"Z{number}": word for word, number in numbers.items()}
 words |= {f"Y{number}": regex.sub(r"^\\p{Ll}+", "", word) for word, number in numbers.items()}
-print(regex.sub(r"[ZY]\\d+", lambda m: words.get(m[0], ""), translation))"""
+def restore(m):
+    word = words.get(m[1], "")
+    # A label stands for a whole number, so digits after it are dropped.
+    return word if word[-1:].isdigit() and word != m[1] else word + m[2]
+print(regex.sub(r"([ZY]\\d+)((?:[.,:]\\d+)*)", restore, translation))"""
 
 _CUT_INTO_BYTES = """\
 # The tokenizer's class leaves out the bytes in which the model spells a rare character.
