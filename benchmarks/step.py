@@ -12,7 +12,8 @@ from statistics import median
 from typing import Any
 
 ROOT = Path(__file__).parents[1]
-_WARM_UP, _TIMED = 2, 6
+# In the first steps the heap still grows, and each new page costs time.
+_WARM_UP, _TIMED = 8, 16
 
 
 def probe(counts_flops: bool, arguments: list[str]) -> None:
