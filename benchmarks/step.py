@@ -67,10 +67,11 @@ def _peak(trainer: Any) -> float:
     return 2 * size**3 / min(times)
 
 
-def measured(checkout: Path, data: Path) -> dict[str, float]:
+def measured(checkout: Path, data: Path, effort: str | None) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch:
         command = ["add-language", "google-t5/t5-small", "--language", "tn", "--device", "cpu"]
         command += ["--data", str(data / "train.en"), str(data / "train.tsn"), "--output", f"{scratch}/run"]
+        command += ["--effort", effort] if effort else []
         # Run as a file, so that it imports the checkout's couple.
         own = [sys.executable, "-P", __file__, "probe", str(checkout == ROOT), *command]
         variables = os.environ | {"PYTHONPATH": str(checkout), "OMP_NUM_THREADS": "1"}
@@ -84,12 +85,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.step", description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="MAFAND-MT: train.en and train.tsn")
     parser.add_argument("--against", type=Path, nargs="*", default=[], help="other checkouts of couple")
+    parser.add_argument("--effort", help="passed on to add-language")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     rates: dict[Path, list[float]] = {path.absolute(): [] for path in (ROOT, *options.against)}
     for number in range(options.rounds):
         for checkout in [*rates][:: -1 if number % 2 else 1]:
-            found = measured(checkout, options.data.absolute())
+            found = measured(checkout, options.data.absolute(), options.effort)
             rates[checkout].append(found["tokens"] / found["seconds"])
             share = found["flops"] / found["seconds"] / found["peak"]
             dense = f"; dense matmuls would need {share:.0%} of the {found['peak'] / 1e9:.0f} GFLOP/s peak"
