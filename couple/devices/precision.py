@@ -28,7 +28,7 @@ class Precision:
         """`auto` follows `accelerate launch --mixed_precision`, else is the device's fastest."""
         name = launched_precision(asked) or asked
         if name == "auto":
-            name = "bf16" if device.type == "cpu" and _cpu_has_bf16() else _on_gpu(device, overflows_in_fp16)
+            name = "bf16" if device.type == "cpu" and cpu_has_bf16() else _on_gpu(device, overflows_in_fp16)
         return Precision(name, name)
 
     @staticmethod
@@ -66,7 +66,7 @@ def _on_gpu(device: torch.device, overflows_in_fp16: bool) -> str:
     return "fp16" if fast and not overflows_in_fp16 else "fp32"
 
 
-def _cpu_has_bf16() -> bool:
+def cpu_has_bf16() -> bool:
     """True if oneDNN may use bf16 instructions. Without them it emulates bf16, more slowly than fp32."""
     allowed = os.environ.get("ONEDNN_MAX_CPU_ISA", "DEFAULT").upper()
     return any(sign in allowed for sign in ("DEFAULT", "ALL", "BF16", "FP16", "AMX", "AVX10")) and (

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from couple.devices.precision import cpu_has_bf16
 from couple.kernels.half import is_adapted, product_type
 from couple.kernels.products import onednn_linear, stock_layers
 
@@ -64,8 +65,8 @@ def _worth_copying(module: Any) -> Iterator[nn.Module]:
 
 def _is_packable(weight: Tensor) -> bool:
     dtype = product_type(weight)
-    is_native = dtype == torch.bfloat16 and torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return _IS_X86 and weight.is_cpu and (dtype == torch.float32 or is_native)
+    is_native = dtype == torch.float32 or (dtype == torch.bfloat16 and cpu_has_bf16())
+    return _IS_X86 and weight.is_cpu and is_native
 
 
 def _bytes(module: Any) -> int:

@@ -91,7 +91,7 @@ def test_auto_is_the_fastest_that_a_gpu_and_its_models_allow(monkeypatch, capabi
 def test_a_run_keeps_the_precision_that_auto_gave_it(run, monkeypatch, started):
     name = "bf16" if started else "fp32"
     for has_bf16, stop in [(started, 1), (not started, 2)]:
-        monkeypatch.setattr("couple.devices.precision._cpu_has_bf16", lambda found=has_bf16: found)
+        monkeypatch.setattr("couple.devices.precision.cpu_has_bf16", lambda found=has_bf16: found)
         assert (
             f"Training on the CPU in {name}." in train(run, spec(precision="auto"), "--stop-after", stop).err
         )
