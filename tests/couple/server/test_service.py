@@ -21,7 +21,7 @@ def test_a_text_keeps_its_line_breaks_and_edge_spaces(server, translator):
     assert translate(server, layout.format(*lines("en", 2))).json() == {"translatedText": expected}
 
 
-def test_alternatives_and_details_come_only_when_asked_for(server, translator):
+def test_alternatives_and_details_come_only_when_asked_for(server, translator, monkeypatch):
     text = lines("en")[0]
     [own] = translator.translations([text], "en", "de", alternatives=2)
     assert len(own.alternatives) == 2
@@ -29,8 +29,10 @@ def test_alternatives_and_details_come_only_when_asked_for(server, translator):
     assert translate(server, text, alternatives="2").json() == expected
     assert translate(server, [text], alternatives=2).json() == {key: [each] for key, each in expected.items()}
     assert translate(server, text, alternatives=-1).json() == {"translatedText": own.text}
-    [odd] = translator.translations(["The dog has 1234 ǂ."], "en", "de")
-    details = translate(server, "The dog has 1234 ǂ.", details=True).json()
+    # A cut output has a warning, however well the model has learned.
+    monkeypatch.setattr("couple.translate.batches.length_cap", lambda *_: 2)
+    [odd] = translator.translations([text], "en", "de")
+    details = translate(server, text, details=True).json()
     assert details["warnings"] == odd.warnings != []
     assert details["confidence"] == pytest.approx(odd.confidence)
 
